@@ -89,7 +89,7 @@ def test_bad_labels(y, message):
     [
         ([1, 1, -1, 1], "row 2 has -1"),
         ([-1, -1, -1, -1], "row 0 has -1"),
-        ([1, 1, 1, np.nan], "row 3 has NaN"),
+        ([1, 1, 1, np.nan], "row 3 has nan"),
         ([1, np.inf, 1, 1], "row 1 has inf"),
         ([0, 0, 0, 0], "every sample_weight is zero"),
         ([1, 0, 1, 0], "only one class has any weight"),

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bettertrees.importers.source import Nodes
-from bettertrees.input.cuts import Cut
 from bettertrees.input.tables import Table
 from bettertrees.input.targets import Target
+from bettertrees.model.cuts import Cut
 
 __all__ = [
     "MAX_CLASSES",

@@ -12,13 +12,17 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+def thread_limit() -> int | None:
+    """``OMP_NUM_THREADS`` as the core reads it, in which 0 is one thread."""
+    limit = os.environ.get("OMP_NUM_THREADS", "").strip()
+    return max(1, int(limit)) if limit.isdecimal() else None
+
+
 def in_threads(task: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None) -> Iterator[Result]:
     """The results in order. ``items`` is read on the calling thread, and only a little ahead."""
     from joblib import cpu_count, effective_n_jobs
 
-    limit = os.environ.get("OMP_NUM_THREADS", "").strip()
-    wanted = n_jobs or (int(limit) or 1 if limit.isdecimal() else -1)
-    threads = min(effective_n_jobs(wanted), cpu_count())
+    threads = min(effective_n_jobs(n_jobs or thread_limit() or -1), cpu_count())
     if threads == 1:
         yield from map(task, items)
         return

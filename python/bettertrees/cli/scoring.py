@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bettertrees.cli.data.engine import thread_limit
+from bettertrees._threads import thread_limit
 from bettertrees.cli.data.files import Cells, CsvFile, DataFile, folded
 from bettertrees.cli.data.values import converted, filled, kind_for, label_kind, single
 from bettertrees.cli.saved import Saved

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 Kind = Literal["number", "boolean", "date", "timestamp", "utc", "code", "text"]
 
-_EPOCH = dt.datetime(1970, 1, 1)
+EPOCH = dt.datetime(1970, 1, 1)
 _MICROSECOND = dt.timedelta(microseconds=1)
 
 
@@ -34,7 +34,7 @@ def microseconds(moment: dt.date) -> float:
     """A date or time as the core holds it; a time with a zone is taken in UTC."""
     if not isinstance(moment, dt.datetime):
         moment = dt.datetime.combine(moment, dt.time())
-    epoch = _EPOCH if moment.tzinfo is None else _EPOCH.replace(tzinfo=dt.timezone.utc)
+    epoch = EPOCH if moment.tzinfo is None else EPOCH.replace(tzinfo=dt.timezone.utc)
     return float((moment - epoch) // _MICROSECOND)
 
 

@@ -1,12 +1,13 @@
 """Type checks for settings. The core checks their ranges."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Any, TypeGuard
 
 import numpy as np
+from numpy.typing import NDArray
 
 # Above every limit of the core, and within its integers.
 _LARGEST = 2**62
@@ -31,14 +32,27 @@ def real(name: str, value: object) -> float:
         raise ValueError(f"{name} is too large for float64") from None
 
 
+def optional_real(name: str, value: object) -> float | None:
+    return None if value is None else real(name, value)
+
+
+def reals(name: str, values: object) -> NDArray[np.float64]:
+    try:
+        return np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold numbers: {error}") from error
+
+
+def one_of(name: str, value: object, options: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in options:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
+    return value
+
+
 def flag(name: str, value: object) -> bool:
     if not isinstance(value, (bool, np.bool_)):
         raise ValueError(f"{name} must be True or False, not {value!r}")
     return bool(value)
-
-
-def optional_real(name: str, value: object) -> float | None:
-    return None if value is None else real(name, value)
 
 
 def unless_auto(value: object) -> object:

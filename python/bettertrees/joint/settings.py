@@ -49,18 +49,17 @@ _REALS = ("frac_eval_cat", "smoothing", "min_split_improvement", "pair_corr_min_
 
 
 def combinations(tree_combination: object, class_combination: object) -> dict[str, str]:
-    chosen = {
-        "tree_combination": _one_of("tree_combination", tree_combination, "mean", "max", "maximum"),
-        "class_combination": _one_of(
-            "class_combination", class_combination, "softmax", "youden", "max", "maximum"
-        ),
+    trees = settings.one_of("tree_combination", tree_combination, ("mean", "max", "maximum"))
+    classes = settings.one_of("class_combination", class_combination, ("softmax", "youden", "max", "maximum"))
+    return {
+        "tree_combination": trees.replace("maximum", "max"),
+        "class_combination": classes.replace("maximum", "max"),
     }
-    return {name: value.replace("maximum", "max") for name, value in chosen.items()}
 
 
 def core_settings(given: Mapping[str, Any]) -> dict[str, Any]:
     """An estimator's parameters with their types checked."""
-    log_odds = _one_of("leaf_score", given["leaf_score"], "log_odds", "weakened_diff") == "log_odds"
+    log_odds = settings.one_of("leaf_score", given["leaf_score"], ("log_odds", "weakened_diff")) == "log_odds"
     alpha = settings.real("leaf_alpha", given["leaf_alpha"])
     return {
         **{name: settings.whole(name, given[name], least) for name, least in _LEAST.items()},
@@ -75,9 +74,3 @@ def core_settings(given: Mapping[str, Any]) -> dict[str, Any]:
         "leaf_alpha": alpha if log_odds else None,
         "seed": settings.seed(given["random_state"]),
     }
-
-
-def _one_of(name: str, value: object, *options: str) -> str:
-    if not isinstance(value, str) or value not in options:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
-    return value

@@ -9,8 +9,8 @@ from sklearn.base import ClassifierMixin
 
 from bettertrees.estimator import TreeEstimator
 from bettertrees.input import settings
+from bettertrees.input.labels import as_labels, two_classes
 from bettertrees.input.tables import training_table
-from bettertrees.input.targets import as_labels, two_classes
 from bettertrees.lab.pieces import rewritten
 from bettertrees.model import TreeModel
 from bettertrees.sums import BudgetClassifier

@@ -34,12 +34,7 @@ def roots(model: TreeModel, X: object) -> list[Piece]:
         if split is None:
             return Piece(leaves[:, tree] == index, node.value[0], None, (), {})
         left, right = (piece(tree, child) for child in split.children)
-        cut = {
-            "feature": split.feature,
-            "threshold": split.threshold(model._structure.features),
-            "missing": "left" if split.missing_left else "right",
-            "codes_left": split.test.get("codes_left", ()) if split.test["type"] == "threshold" else None,
-        }
+        cut = split.arguments(model._structure.features)
         return Piece(left.rows | right.rows, node.value[0], split, (left, right), cut)
 
     return [piece(tree, 0) for tree in range(leaves.shape[1])]

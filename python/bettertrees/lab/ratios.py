@@ -12,8 +12,8 @@ from sklearn.utils import ClassifierTags
 from sklearn.utils.validation import check_is_fitted
 
 from bettertrees.input import settings
+from bettertrees.input.labels import as_labels, two_classes
 from bettertrees.input.tables import training_table
-from bettertrees.input.targets import as_labels, two_classes
 from bettertrees.lab.pieces import rewritten
 from bettertrees.model import TreeModel
 from bettertrees.sums import BudgetClassifier

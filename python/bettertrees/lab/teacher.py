@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from bettertrees.input import settings
-from bettertrees.input.targets import as_labels, two_classes
+from bettertrees.input.labels import as_labels, two_classes
 from bettertrees.trees import SurrogateRandomForestClassifier
 
 

@@ -6,7 +6,6 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from bettertrees.input.cuts import as_cut
 from bettertrees.input.settings import (
     feature_position,
     flag,
@@ -18,6 +17,7 @@ from bettertrees.input.settings import (
 )
 from bettertrees.input.targets import Target, class_target, number_target
 from bettertrees.model.attributes import per_output
+from bettertrees.model.cuts import as_cut
 from bettertrees.model.state import Holder
 from bettertrees.model.structure import parse_split
 
@@ -212,13 +212,9 @@ class Editing(Holder):
         found = json.loads(self._model.cut_alternatives(table, target, handle, limits, self._threads()))
         for entry in found:
             split = parse_split(entry.pop("split"))
-            has_threshold = split.test["type"] == "threshold"
             entry.update(
-                feature=dict(split.test["terms"]) if "terms" in split.test else split.feature,
+                split.arguments(self._structure.features),
                 feature_name=None if split.feature is None else self._structure.names[split.feature],
-                threshold=split.threshold(self._structure.features),
-                missing="left" if split.missing_left else "right",
-                codes_left=list(split.test.get("codes_left", ())) if has_threshold else None,
                 condition=split.words[0],
             )
         return list(found)

@@ -10,7 +10,7 @@ from bettertrees.input.settings import optional_whole, whole
 from bettertrees.model import text
 from bettertrees.model.attributes import one_or_all
 from bettertrees.model.state import Holder
-from bettertrees.model.structure import SmallTree, Structure, threshold_of
+from bettertrees.model.structure import SmallTree, Structure, codes_left_of, threshold_of
 
 #: Enough for the smallest float64.
 _MOST_DIGITS = 400
@@ -59,7 +59,7 @@ class Reading(Holder):
                 "feature": test["feature"],
                 "feature_name": features[test["feature"]].name,
                 "threshold": threshold_of(test, features),
-                "codes_left": list(test.get("codes_left", ())) if test["type"] == "threshold" else None,
+                "codes_left": codes_left_of(test),
                 "mirror": surrogate["mirror"],
                 "association": surrogate["association"],
             }

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from bettertrees import _core
 from bettertrees._extras import require
 from bettertrees.export.sql.scorecard import Ranking, scorecard_query
+from bettertrees.input.labels import as_labels, positions_among
 from bettertrees.input.settings import real, whole
-from bettertrees.input.targets import as_labels, as_weights, positions_among
+from bettertrees.input.weights import checked_weights
 from bettertrees.model.state import Holder, State
 from bettertrees.scorecard import printout, tables
 from bettertrees.scorecard.frames import Coded, frame
@@ -227,9 +228,7 @@ class Scorecard(Holder):
             is_bad = positions_among(self._state.classes, as_labels(y)) == self._bad
             if len(is_bad) != rows:
                 raise ValueError(f"X has {rows} rows, but y has {len(is_bad)}")
-        weights = None if sample_weight is None else as_weights(sample_weight, rows)
-        if weights is not None and not ((weights >= 0) & (weights < np.inf)).all():
-            raise ValueError("sample_weight must be finite and not negative")
+        weights = None if sample_weight is None else checked_weights(sample_weight, rows)
         return tables.Outcomes(is_bad, weights)
 
     def _segments(self, bins: NDArray[np.uint32]) -> dict[str, Any]:

@@ -142,8 +142,7 @@ class InterleavedTreeClassifier(BudgetClassifier):
         self.max_delta_step = max_delta_step
 
     def _settings(self, table: Table) -> dict[str, Any]:
-        if self.search not in ("auto", "corrective", "stepwise"):
-            raise ValueError(f"search must be 'auto', 'corrective' or 'stepwise', not {self.search!r}")
+        settings.one_of("search", self.search, ("auto", "corrective", "stepwise"))
         rule = (
             settings.optional_real("learning_rate", self.learning_rate),
             settings.optional_whole("backfit_sweeps", self.backfit_sweeps),

@@ -16,8 +16,10 @@ from sklearn.utils import _safe_indexing
 from bettertrees.estimator import TreeEstimator
 from bettertrees.input import settings
 from bettertrees.input.columns import absent
+from bettertrees.input.labels import as_labels
 from bettertrees.input.tables import Table, training_table
-from bettertrees.input.targets import as_labels, checked_weights, class_target
+from bettertrees.input.targets import class_target
+from bettertrees.input.weights import checked_weights
 from bettertrees.model.scoring import checked_offsets, predictions_of
 from bettertrees.sums.classifiers import BudgetClassifier
 from bettertrees.validation.metrics import Floats, Measures, log_losses

@@ -123,8 +123,6 @@ class SumOfOptimalTrees(OptimalTrees):
         self.verbose = verbose
 
     def _grow(self, table: Table, target: Target) -> _core.Model:
-        if self.search not in ("optimal", "greedy"):
-            raise ValueError(f"search must be 'optimal' or 'greedy', not {self.search!r}")
         n_trees = settings.whole("n_trees", self.n_trees, 1)
         stumps = settings.whole("extra_stumps", self.extra_stumps)
         rate = settings.optional_real("learning_rate", settings.unless_auto(self.learning_rate))
@@ -132,7 +130,7 @@ class SumOfOptimalTrees(OptimalTrees):
             "n_trees": n_trees,
             "extra_stumps": stumps,
             "backfit_sweeps": settings.whole("backfit_sweeps", self.backfit_sweeps),
-            "greedy": self.search == "greedy",
+            "greedy": settings.one_of("search", self.search, ("optimal", "greedy")) == "greedy",
             "learning_rate": 1 / (1 + 0.1 * n_trees) if rate is None else rate,
         }
         return self._boost(table, target, own, n_trees + stumps, "tree")[0]

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeVar
 from sklearn.metrics import r2_score
 
 from bettertrees.estimator import TreeRegressor
+from bettertrees.input import settings
 from bettertrees.input.tables import training_table
 from bettertrees.input.targets import number_target
 from bettertrees.model import TreeModel
@@ -13,8 +14,6 @@ from bettertrees.model.state import State
 from bettertrees.sums.base import Budgeted, SpecialValues
 
 Self = TypeVar("Self", bound="BudgetRegressor")
-
-_LOSSES = ("squared_error", "poisson", "gamma")
 
 
 class BudgetRegressor(TreeRegressor, Budgeted):
@@ -71,9 +70,8 @@ class BudgetRegressor(TreeRegressor, Budgeted):
         offset : array, optional
             A fixed margin per row, such as the logarithm of an exposure. Scoring then needs one too.
         """
-        if self.loss not in _LOSSES:
-            raise ValueError(f"loss must be one of {list(_LOSSES)}, not {self.loss!r}")
-        table, target = training_table(X), number_target(y, self.loss, sample_weight, offset)
+        loss = settings.one_of("loss", self.loss, ("squared_error", "poisson", "gamma"))
+        table, target = training_table(X), number_target(y, loss, sample_weight, offset)
         self.model_ = TreeModel(State(self._grow(table, target)))
         return self
 

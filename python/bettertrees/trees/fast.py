@@ -204,7 +204,7 @@ class FastDecisionTreeClassifierCV(CartClassifier, SingleTree):
 
 
 def _gini(tree: FastDecisionTreeClassifier | FastDecisionTreeClassifierCV, table: Table) -> dict[str, Any]:
-    binned = limits.one_of("splitter", tree.splitter, ("hist", "exact")) == "hist"
+    binned = settings.one_of("splitter", tree.splitter, ("hist", "exact")) == "hist"
     return limits.shape(tree) | {
         "criterion": "gini",
         "max_bins": limits.bins(tree.max_bins, binned),

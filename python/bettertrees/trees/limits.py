@@ -8,12 +8,6 @@ from typing import Any
 from bettertrees.input import settings
 
 
-def one_of(name: str, value: object, options: Sequence[str]) -> str:
-    if not isinstance(value, str) or value not in options:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
-    return value
-
-
 def count_or_share(name: str, value: object, least: int = 1) -> int | float:
     """A whole number as an ``int``, a fraction as a ``float``."""
     if isinstance(value, Integral):
@@ -58,7 +52,11 @@ def feature_count(max_features: object, columns: int) -> int | None:
     if max_features is None:
         return None
     if isinstance(max_features, str):
-        rule = math.sqrt if one_of("max_features", max_features, ("sqrt", "log2")) == "sqrt" else math.log2
+        rule = (
+            math.sqrt
+            if settings.one_of("max_features", max_features, ("sqrt", "log2")) == "sqrt"
+            else math.log2
+        )
         return max(1, int(rule(columns)))
     limit = count_or_share("max_features", max_features)
     return max(1, int(limit * columns)) if isinstance(limit, float) else limit

@@ -26,7 +26,7 @@ class SurrogateEstimator(CartEstimator):
         criteria = ("gini", "entropy", "log_loss") if len(classes) else ("squared_error", "absolute_error")
         chosen = super()._settings(table, classes) | limits.shape(self) | limits.pruning(self)
         return chosen | {
-            "criterion": limits.one_of("criterion", self.criterion, criteria),
+            "criterion": settings.one_of("criterion", self.criterion, criteria),
             "min_split": limits.least_weight("min_samples_split", self.min_samples_split, 2),
             "max_features": limits.feature_count(self.max_features, table.n_columns),
             "max_surrogates": settings.whole("max_surrogates", self.max_surrogates),

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from bettertrees._threads import in_threads
 from bettertrees.input import settings
 from bettertrees.input.columns import is_missing
-from bettertrees.input.targets import as_labels
+from bettertrees.input.labels import as_labels
 from bettertrees.model import TreeModel
 from bettertrees.model.scoring import predictions_of
 from bettertrees.model.state import Holder, State

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from bettertrees.input.targets import checked_weights
+from bettertrees.input.weights import checked_weights
 from bettertrees.model import text
 from bettertrees.model.scoring import checked_offsets, predictions_of
 from bettertrees.model.state import Holder

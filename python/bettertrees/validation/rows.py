@@ -7,14 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bettertrees.input.labels import as_labels, as_numbers, positions_among
 from bettertrees.input.tables import Table
-from bettertrees.input.targets import (
-    as_labels,
-    as_numbers,
-    checked_weights,
-    class_weighted,
-    positions_among,
-)
+from bettertrees.input.weights import checked_weights, class_weighted
 from bettertrees.model.scoring import checked_offsets, predictions_of
 from bettertrees.model.structure import Structure
 from bettertrees.validation.metrics import Floats, Measures, Z, ratio, wilson

@@ -1,12 +1,13 @@
 """DuckDB, which reads and writes the files."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
+
+from bettertrees._threads import thread_limit
 
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     # Nothing is ever downloaded.
@@ -15,12 +16,6 @@ _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     # The cache would grow with the file.
     "enable_external_file_cache": False,
 }
-
-
-def thread_limit() -> int | None:
-    """The limit that the core honours too."""
-    threads = os.environ.get("OMP_NUM_THREADS", "")
-    return int(threads) or None if threads.isdecimal() else None
 
 
 @contextmanager

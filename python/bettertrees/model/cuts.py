@@ -3,15 +3,13 @@
 import datetime as dt
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from bettertrees.input.columns import from_array, is_missing
 from bettertrees.input.settings import by_feature, feature_position, is_list, listed, real
-
-if TYPE_CHECKING:
-    from bettertrees.model.structure import Feature, Structure
+from bettertrees.model.structure import Feature, Structure
 
 
 class Cut(NamedTuple):
@@ -27,7 +25,7 @@ class Cut(NamedTuple):
 
 
 def as_cut(
-    structure: "Structure", feature: object, threshold: object, missing: object, codes_left: object
+    structure: Structure, feature: object, threshold: object, missing: object, codes_left: object
 ) -> Cut:
     if missing not in (None, "left", "right"):
         raise ValueError(f"missing must be 'left', 'right' or None, not {missing!r}")
@@ -50,7 +48,7 @@ def as_cut(
     return cut._replace(at=_threshold(column, threshold))
 
 
-def _level(column: "Feature", level: object) -> str | float:
+def _level(column: Feature, level: object) -> str | float:
     if not column.is_categorical and not column.special:
         raise ValueError(f"{column.name!r} has no levels or special codes: give a threshold, not a set")
     if is_missing(level):
@@ -58,7 +56,7 @@ def _level(column: "Feature", level: object) -> str | float:
     return level if isinstance(level, str) else real(f"a level of {column.name!r}", level)
 
 
-def _threshold(column: "Feature", threshold: object) -> float:
+def _threshold(column: Feature, threshold: object) -> float:
     if column.is_categorical:
         raise ValueError(f"{column.name!r} is categorical: give a set of levels, not {threshold!r}")
     if column.is_time:
