@@ -133,9 +133,43 @@ def test_predict_copes_with_no_rows_and_no_trees(command, model):
     assert len(command("predict model.json loans.csv").splitlines()) == len(LOANS) + 1
 
 
-def test_a_model_that_needs_an_offset_is_refused(command):
-    bettertrees.BudgetClassifier(2).fit(X, Y, offset=X.age / 100).save("model.json")
-    assert "offset" in command.refuses("predict model.json loans.csv")
+@pytest.mark.parametrize(("table", "names"), [(LOANS, ["a"]), (GRADES, ["a", "b", "c"])], ids=["2", "3"])
+def test_every_command_takes_an_offset_from_columns(command, table, names):
+    offset = pd.DataFrame(np.random.default_rng(0).normal(size=(len(X), len(names))), columns=names)
+    y, weights, option = table["default"], 1 + LOANS.index % 3, f"--offset {' '.join(names)}"
+    frame = table.join(offset).assign(w=weights)
+    write_csv("loans.csv", pd.concat([frame[:1].assign(default=None, w=None), frame]))
+    printed = command(f"{FIT} --cuts 4 --folds 2 --weight w {option}")
+    estimator, hits = bettertrees.BudgetClassifier(4, random_state=0), []
+    for seen, held in StratifiedKFold(2, shuffle=True, random_state=0).split(X, y):
+        estimator.fit(X.iloc[seen], y[seen], weights[seen], offset=offset.iloc[seen])
+        hits.append(
+            np.average(estimator.predict(X.iloc[held], offset.iloc[held]) == y[held], weights=weights[held])
+        )
+    assert f"accuracy {np.mean(hits):.4f}" in printed
+    model = bettertrees.load("model.json")
+    assert model.to_dict() == estimator.fit(X, y, weights, offset=offset).to_dict()
+
+    command(f"predict model.json loans.csv -o scores.parquet {option}")
+    found = pd.read_parquet("scores.parquet")[1:]
+    assert found.p_yes.tolist() == model.predict_proba(X, offset)[:, 1].tolist()
+    assert found.prediction.tolist() == model.predict(X, offset).tolist()
+    assert command(f"export model.json --to sql {option}") == model.to_sql(offset=names) + "\n"
+    write_csv("new.csv", frame[:99])
+    command(f"report model.json loans.csv --target default --new new.csv --weight w {option}")
+    page = model.report(X, y, sample_weight=weights, offset=offset, X_new=X[:99], offset_new=offset[:99])
+    assert Path("report.html").read_text("utf-8") == page.html
+
+    assert "name its column with --offset" in command.refuses("predict model.json loans.csv")
+    assert "the offset needs" in command.refuses("predict model.json loans.csv --offset a age")
+    write_csv("new.csv", frame.assign(a=frame.a.mask(frame.index == 4)))
+    assert "data row 5: 'a' holds ''" in command.refuses(f"predict model.json new.csv {option}")
+
+
+def test_show_keeps_the_digits_of_small_numbers(command):
+    model = bettertrees.BudgetRegressor(2).fit(X, X.age * 1e-9)
+    model.save("model.json")
+    assert command("show model.json") == model.explain() + "\n"
 
 
 def test_a_late_fault_leaves_the_earlier_output(command, model, monkeypatch):

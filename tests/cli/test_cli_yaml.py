@@ -1,5 +1,6 @@
 """``create-dc``, ``train``, ``eval`` and ``infer``."""
 
+import datetime as dt
 import io
 import json
 import re
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import duckdb
 import numpy as np
+import onnx
 import pandas as pd
 import pytest
 import yaml
@@ -212,8 +214,70 @@ def test_fills_follow_the_model_everywhere(command):
         assert (
             pd.read_sql(command("export model --to sql --dialect sqlite"), database).score.tolist() == scores
         )
-    assert "a missing 'income' is first replaced by '9000'" in command("show model")
-    assert "missing_value" in command.refuses("export model --to onnx")
+    loaded = bettertrees.load("model/model.json")
+    assert loaded.decision_function(CARDED.assign(city=gappy.city)).tolist() == scores
+    assert command("show model") == loaded.explain() + "\n"
+    command("export model --to onnx")
+    assert onnx.load("model.onnx") == loaded.to_onnx()
+
+
+@pytest.mark.parametrize(("gaps_in_training", "city"), [(True, "Lima"), (False, "Lima"), (False, "Oslo")])
+@pytest.mark.parametrize("name", ["JointSplitForestClassifier", "SurrogateRandomForestClassifier"])
+def test_a_saved_model_takes_a_gap_as_its_fill(command, name, gaps_in_training, city):
+    random = np.random.default_rng(0)
+    clean = X.assign(owner=CARDED.owner, zone=X.age // 10 % 3, rent=X.age + random.normal(0, 9, len(X)))
+    gappy = clean.mask(random.random(clean.shape) < 0.25)
+    fills = {"income": 2600.0, "city": city, "owner": "true", "opened": dt.date(2024, 5, 1), "zone": 1.0}
+    trained = gappy if gaps_in_training else clean
+    write_csv("loans.csv", trained.assign(default=Y))
+    typed = " ".join(f"{column}={fill}" for column, fill in fills.items())
+    command(f"create-dc --src loans.csv --out card.yaml --target default --categorical zone --fill {typed}")
+    settings, joint = {"n_estimators": 2}, "Joint" in name
+    write("train.yaml", TRAINING + yaml.safe_dump({"n": 2} if joint else {"model": name, **settings}))
+    command(TRAIN)
+    command("export model --to json -o saved.json")
+    kind = getattr(bettertrees, name)
+    expected = kind(**(YAML_DEFAULTS if joint else {}) | settings | {"categorical_features": ["zone"]})
+    expected.fit(trained.fillna(fills), Y)
+    saved, complete = bettertrees.load("saved.json"), gappy.fillna(fills)
+    assert (saved.predict_proba(gappy) == expected.predict_proba(complete)).all()
+    assert (saved.predict(gappy) == expected.predict(complete)).all()
+    assert (saved.predict_proba(gappy) != expected.predict_proba(gappy)).any()
+    found = duckdb.connect().register("input", gappy).execute(saved.to_sql()).fetchnumpy()
+    assert found["p"] == pytest.approx(expected.predict_proba(complete)[:, 1])
+
+
+def test_a_fill_in_an_oblique_cut_is_refused(command):
+    a, b = np.random.default_rng(0).normal(size=(2, 600))
+    write_csv("loans.csv", pd.DataFrame({"a": a, "b": b, "default": a > b}))
+    command("create-dc --src loans.csv --out card.yaml --target default --fill a=0")
+    write("train.yaml", TRAINING + "model: ObliqueFIGSClassifier")
+    assert "an oblique cut adds 'a'" in command.refuses(TRAIN)
+
+
+def test_a_folder_remembers_its_offset(command):
+    write("train.yaml", TRAINING + "offset: age")
+    assert "takes no offset" in command.refuses(TRAIN)
+    write_csv("loans.csv", LOANS.assign(age=LOANS.age / 50))
+    write("train.yaml", TRAINING + "offset: age\nmodel: BudgetClassifier")
+    command(TRAIN)
+    command(EVAL)
+    features, offset = CARDED.drop(columns="age"), LOANS.age / 50
+    scores = (
+        bettertrees.BudgetClassifier().fit(features, Y, offset=offset).decision_function(features, offset)
+    )
+    assert pd.read_parquet("scores.parquet").score_yes.tolist() == scores.tolist()
+    write_csv("loans.csv", LOANS.assign(age=LOANS.age / 60))
+    assert "the data differs in 'age'" in command.refuses(TRAIN)
+
+
+def test_eval_ranks_a_softmax_model_by_probability(command):
+    write_csv("loans.csv", GRADES)
+    write("train.yaml", TRAINING + "target: default\nmodel: BudgetClassifier")
+    command("train --trainsettings train.yaml --drop id")
+    printed, model = command("eval --evalsettings eval.yaml"), bettertrees.load("model/model.json")
+    for label, shares in zip(model.classes_.tolist(), model.predict_proba(X).T, strict=True):
+        assert f"{label!r}: {metrics.roc_auc_score(GRADES['default'] == label, shares):.4f}" in printed
 
 
 def test_hostile_labels_are_no_path_markup_or_formula(command):
@@ -269,9 +333,9 @@ def test_a_ranking_stays_small_and_close():
     for batch in zip(scores, hits, strict=True):
         ranking.add(*batch)
     curve = ranking.curve()
-    assert len(curve.true_rate) <= 2**17 + 1
-    assert curve.area == pytest.approx(metrics.roc_auc_score(hits.ravel(), scores.ravel()), abs=1e-6)
-    assert curve.at_zero == ((scores[~hits] >= 0).mean(), (scores[hits] >= 0).mean())
+    assert len(curve.scores) <= 2**17
+    assert curve.auc == pytest.approx(metrics.roc_auc_score(hits.ravel(), scores.ravel()), abs=1e-6)
+    assert curve.rates_from(0) == ((scores[~hits] >= 0).mean(), (scores[hits] >= 0).mean())
 
 
 def test_create_dc_with_and_without_prompts(command, monkeypatch):

@@ -56,6 +56,7 @@ def _fit(command: _Parser) -> None:
     add("--monotone", **_SEVERAL, metavar="COLUMN=SIGN", help="+1: the score never falls; -1: never rises")
     add("--special", **_SEVERAL, metavar="[COLUMN=]CODES", help="codes that lie off the scale, as in -9,-8")
     add("--weight", metavar="COLUMN", help="the rows' weights")
+    _offset(command)
     add("--task", choices=["classification", "regression"], help="by default, judged from the target")
     add("--loss", choices=["squared_error", "poisson", "gamma"], help="for regression (squared_error)")
     add("--folds", type=int, default=5, metavar="N", help="folds for the held-out figure (5); 0 skips it")
@@ -71,13 +72,14 @@ def _predict(command: _Parser) -> None:
     add("-o", "--out", metavar="FILE", help="a .csv or .parquet file; by default CSV on standard output")
     add("--keep", **_SEVERAL, metavar="COLUMN", help="input columns to copy to the output, as they are")
     add("--keep-all", action="store_true", help="copy every input column")
+    _offset(command)
     _reading(command)
 
 
 def _show(command: _Parser) -> None:
     _model(command)
     command.add_argument("--trees", action="store_true", help="indented trees instead of a line per leaf")
-    command.add_argument("--digits", type=int, default=4, metavar="N", help="decimals of the values (4)")
+    command.add_argument("--digits", type=int, metavar="N", help="decimals of the values (4, or to scale)")
 
 
 def _export(command: _Parser) -> None:
@@ -88,6 +90,7 @@ def _export(command: _Parser) -> None:
     add("--dialect", default="duckdb", help="duckdb, sqlite, postgres, mysql, spark, bigquery or sqlserver")
     add("--table", default="input", help="the table that the query reads (input)")
     add("--keep", **_SEVERAL, metavar="COLUMN", help="the columns that the query passes through (all)")
+    _offset(command)
 
 
 def _report(command: _Parser) -> None:
@@ -97,6 +100,8 @@ def _report(command: _Parser) -> None:
     add("--target", required=True, metavar="COLUMN", help="the column of true outcomes")
     add("-o", "--out", default="report.html", metavar="PAGE", help="where to write it (report.html)")
     add("--new", **_SEVERAL, metavar="FILE", help="newer rows, to measure how the population has shifted")
+    add("--weight", metavar="COLUMN", help="the weights of the labelled rows")
+    _offset(command)
     _reading(command)
 
 
@@ -127,6 +132,12 @@ def _with_settings(command: _Parser, option: str) -> None:
     add(option, required=True, dest="settings", metavar="YAML", help="the settings")
     add("--datacard", metavar="YAML", help="the columns, their types and the target")
     add("--target", metavar="COLUMN", help="the column to predict, where there is no data card")
+    _offset(command)
+
+
+def _offset(command: _Parser) -> None:
+    meaning = "a fixed part of each row's score, such as a log exposure; one per class beyond two"
+    command.add_argument("--offset", **_SEVERAL, metavar="COLUMN", help=meaning)
 
 
 def _files(command: _Parser) -> None:

@@ -9,7 +9,7 @@ from bettertrees.cli.paths import stems, write_text
 from bettertrees.cli.terminal import listing
 
 _RECORD, _STATS, _MODEL = "train_record.json", "label_stats.json", "model.json"
-_RECORD_KEYS = {"model", "settings", "n", "target", "classes", "fills", "rows", "columns"}
+_RECORD_KEYS = {"model", "settings", "n", "target", "offset", "classes", "fills", "rows", "columns"}
 
 
 class Folder:
@@ -103,6 +103,7 @@ def _differences(earlier: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator
             **record["settings"],
             **fills,
             "the target": record["target"],
+            "the offset": record["offset"],
             "the row count": record["rows"],
         }
 

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 from bettertrees.cli.paths import stems
-from bettertrees.cli.tally import ClassTally, Curve, ErrorTally
-from bettertrees.validation.charts import Axis, Mark, Series, line_chart, meter
+from bettertrees.cli.tally import ClassTally, ErrorTally
+from bettertrees.validation.charts import Mark, meter, roc_chart
+from bettertrees.validation.metrics import Curve
 from bettertrees.validation.page import Html, Page, Section, notice, remark, table, tiles
 
-_AXES = (Axis("False positive rate", (0, 1), percent=True), Axis("True positive rate", (0, 1), percent=True))
-_CHANCE = Series("", [0, 1], [0, 1], "guide")
 _MOST_CONFUSED_CLASSES = 30
 
 
@@ -58,21 +57,18 @@ def _roc_page(name: str, curve: Curve | None, size: int, rows: int, signed: bool
 
 
 def _figures(curve: Curve | None, signed: bool) -> list[str]:
-    figures = (
-        [f"{curve.area:.4f}", f"{curve.at_zero[1]:.1%}", f"{curve.at_zero[0]:.1%}"] if curve else ["none"] * 3
-    )
+    figures = ["none"] * 3
+    if curve:
+        false_rate, true_rate = curve.rates_from(0)
+        figures = [f"{curve.auc:.4f}", f"{true_rate:.1%}", f"{false_rate:.1%}"]
     return figures if signed else figures[:1]
 
 
 def _chart(title: str, curves: Sequence[tuple[str, Curve]], signed: bool) -> Html:
-    lines = [
-        Series(f"{label} (AUC {curve.area:.4f})", curve.false_rate, curve.true_rate)
-        for label, curve in curves
+    marks = [
+        Mark(*curve.rates_from(0), "score 0" if len(curves) == 1 else "") for _, curve in curves if signed
     ]
-    marks = [Mark(*curve.at_zero, "score 0" if len(curves) == 1 else "") for _, curve in curves if signed]
-    return line_chart(
-        title + (", with rings at score 0" if len(marks) > 1 else ""), [*lines, _CHANCE], *_AXES, marks
-    )
+    return roc_chart(title + (", with rings at score 0" if len(marks) > 1 else ""), curves, marks)
 
 
 def _accuracy_page(tally: ClassTally, labels: list[str], target: str) -> Page:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from bettertrees.cli.data.files import is_parquet
 from bettertrees.cli.data.output import as_cell
+from bettertrees.cli.scoring import Batch
 from bettertrees.export.names import yielding_to
 from bettertrees.model import TreeModel
 from bettertrees.plot.wording import printable
@@ -44,15 +45,15 @@ class Results:
 class Scores:
     """What a model says of a batch. The trees are walked once, where the model allows it."""
 
-    def __init__(self, model: TreeModel, X: Any) -> None:
-        self._model, self._table = model, model._table(X)
+    def __init__(self, model: TreeModel, batch: Batch) -> None:
+        self._model, self._table, self._offset = model, model._table(batch.X), batch.offset
         self._margins: NDArray[np.float64] | None = None
 
     @property
     def margins(self) -> NDArray[np.float64]:
         # Not a cached_property, whose lock before Python 3.12 would let one thread score at a time.
         if self._margins is None:
-            self._margins = self._model._model.margins(self._table, None)
+            self._margins = self._model._margins(self._table, self._offset)
         return self._margins
 
     @property
@@ -72,6 +73,7 @@ class Scores:
 
     @property
     def by_class(self) -> NDArray[np.float64]:
+        """A margin for each class, even of two."""
         if not self._model._structure.classes:
             return self.margins[:, :0]
         return np.hstack([-self.margins, self.margins]) if self.margins.shape[1] == 1 else self.margins

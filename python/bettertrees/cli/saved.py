@@ -6,14 +6,33 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bettertrees.cli.folder import Folder
+from bettertrees.cli.terminal import listing
 from bettertrees.model import TreeModel, load
+from bettertrees.model.text import counted
 
 
 class Saved(NamedTuple):
+    """A model, and what its folder remembers of the training files."""
+
     model: TreeModel
-    #: What the data card put in place of missing values in training, and so must in scoring.
-    fills: dict[str, str]
+    files: list[Path]
     target: str | None
+    #: The target's ``missing_value``, if it had one. Those of the features are part of the model.
+    fills: dict[str, str]
+    offset: list[str]
+
+    def offset_columns(self, named: Sequence[str]) -> list[str]:
+        """Those that the user has ``named``, or else those of training. They must suit the model."""
+        names, structure = list(named or self.offset), self.model._structure
+        if structure.offset and not names:
+            raise ValueError("the model was fitted with an offset; name its column with --offset")
+        if names:
+            structure.require_margins("an offset")
+            if len(names) != len(structure.base):
+                raise ValueError(
+                    f"the offset needs {counted(len(structure.base), 'column')}, not {listing(names)}"
+                )
+        return names
 
 
 def named_in(options: Namespace) -> Saved:
@@ -23,30 +42,24 @@ def named_in(options: Namespace) -> Saved:
 def read(names: Sequence[str], tree_combination: str, class_combination: str) -> Saved:
     """One model, or the joint-split trees of all the folders as one."""
     paths = [Path(name).expanduser() for name in names]
+    folders, files = [], []
     for path in paths:
         if not path.exists():
             raise ValueError(f"{path}: no such file or folder")
-    folders = [Folder(path if path.is_dir() else path.parent) for path in paths]
-    files = [
-        each.finished_files() if path.is_dir() else [path] for path, each in zip(paths, folders, strict=True)
-    ]
-    whole = [
-        found
-        for path, each, found in zip(paths, folders, files, strict=True)
-        if found in ([path], [each.model_file])
-    ]
-    if whole and len(paths) > 1:
-        raise ValueError(f"{whole[0][0]} is a whole model; only folders of joint-split trees can be pooled")
-    if whole and whole[0][0] != folders[0].model_file:
-        return Saved(load(whole[0][0]), {}, None)
-    records = [record for folder in folders if (record := folder.record)]
-    if any(record["fills"] != records[0]["fills"] for record in records):
-        raise ValueError("the folders were trained with different missing_value entries, so cannot be pooled")
-    fills, target = (records[0]["fills"], records[0]["target"]) if records else ({}, None)
-    if whole:
-        return Saved(load(whole[0][0]), fills, target)
-    from bettertrees.joint import pool
+        folders += [Folder(path)] if path.is_dir() else []
+        files += Folder(path).finished_files() if path.is_dir() else [path]
+    whole = [file for file in (*paths, *(folder.model_file for folder in folders)) if file in files]
+    if not whole:
+        from bettertrees.joint import pool
 
-    majority = next((label for folder in folders if (label := folder.majority_class) is not None), None)
-    trees = [load(file) for found in files for file in found]
-    return Saved(pool(trees, tree_combination, class_combination, majority), fills, target)
+        majority = next((label for folder in folders if (label := folder.majority_class) is not None), None)
+        model = pool(map(load, files), tree_combination, class_combination, majority)
+    elif len(paths) > 1:
+        raise ValueError(f"{whole[0]} is a whole model; only folders of joint-split trees can be pooled")
+    else:
+        model = load(whole[0])
+    record = next((record for folder in folders if (record := folder.record)), None)
+    if record is None:
+        return Saved(model, files, None, {}, [])
+    fills = {name: fill for name, fill in record["fills"].items() if name == record["target"]}
+    return Saved(model, files, record["target"], fills, record["offset"])

@@ -2,19 +2,20 @@
 
 import os
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from bettertrees._threads import thread_limit
 from bettertrees.cli.data.files import Cells, CsvFile, DataFile, folded
 from bettertrees.cli.data.values import converted, filled, kind_for, label_kind, single
-from bettertrees.cli.saved import Saved
 from bettertrees.cli.terminal import listing, note
-from bettertrees.model.structure import Feature
+from bettertrees.model.structure import Feature, Structure
 from bettertrees.model.text import counted
 
 Result = TypeVar("Result")
@@ -28,34 +29,37 @@ class Batch(NamedTuple):
     kept: list[Any]
     #: Positions among the model's classes, or numbers for regression; null where missing.
     truth: Any
+    #: With a column per score.
+    offset: NDArray[np.float64] | None
+    weights: NDArray[np.float64] | None
 
 
 class Reader:
-    """Reads the columns that a model needs as the kinds that it was fitted on."""
+    """Reads the columns that a model needs as the kinds that it was fitted on.
+
+    ``fills`` stand in for missing values, by column, as a data card states them.
+    """
 
     def __init__(
         self,
-        saved: Saved,
+        structure: Structure,
         files: Sequence[DataFile],
         *,
         keep: Sequence[str] = (),
         target: str | None = None,
+        offset: Sequence[str] = (),
+        weight: str | None = None,
+        fills: Mapping[str, str] | None = None,
     ) -> None:
-        self._structure, self._files, self._target = saved.model._structure, files, target
-        if self._structure.offset:
-            raise ValueError(
-                "the model was fitted with an offset, which the command cannot supply; score it in Python"
-            )
-        self._features = self._structure.used
-        self._kinds = {feature.name: kind_for(feature) for feature in self._features}
-        self._levels = {feature.name: frozenset(feature.levels) for feature in self._features}
+        self._structure, self._files = structure, files
+        self._target, self._offset, self._weight = target, offset, weight
+        self._kinds = {feature.name: kind_for(feature) for feature in structure.used}
+        self._levels = {feature.name: frozenset(feature.levels) for feature in structure.used}
+        kinds = self._kinds | ({target: label_kind(structure.classes)} if target else {})
         self._fills = {
-            name: single(name, saved.fills[name], kind)
-            for name, kind in self._kinds.items()
-            if name in saved.fills
+            name: single(name, fill, kinds[name]) for name, fill in (fills or {}).items() if name in kinds
         }
-        self._target_fill = saved.fills.get(target or "")
-        self._names = list(dict.fromkeys([*self._kinds, *keep, *filter(None, [target])]))
+        self._names = list(dict.fromkeys([*kinds, *keep, *offset, *filter(None, [weight])]))
         for file in files:
             _require_columns(file, self._names, self._structure.names)
         self.kept = {name: _common_type(name, files) for name in keep}
@@ -78,20 +82,19 @@ class Reader:
             while pending:
                 yield pending.popleft().result()
 
-    def _batch(self, rows: int, cells: dict[str, Cells]) -> Batch:
-        columns = {feature.name: self._column(feature, cells[feature.name]) for feature in self._features}
-        if not (columns and self._structure.named):
-            columns = {name: columns.get(name, pa.nulls(rows)) for name in self._structure.names}
-        kept = [_as_typed(cells[name]).cast(held) for name, held in self.kept.items()]
-        return Batch(pa.table(columns), kept, self._target and self._truth(cells[self._target]))
-
-    def whole(self) -> tuple[Any, Any]:
-        """All rows at once, and their true values."""
+    def whole(self) -> Batch:
+        """All rows at once, without the kept columns."""
         batches = list(self.map(lambda batch: batch))
         if not batches:
             raise ValueError(f"{self._files[0].path} has a header but no rows")
-        truth = self._target and pa.concat_arrays([batch.truth for batch in batches])
-        return pa.concat_tables(batch.X for batch in batches), truth
+        X, _, truth, offset, weights = zip(*batches, strict=True)
+        return Batch(
+            pa.concat_tables(X),
+            [],
+            pa.concat_arrays(truth) if self._target else None,
+            np.concatenate(offset) if self._offset else None,
+            np.concatenate(weights) if self._weight else None,
+        )
 
     def mention_surprises(self) -> None:
         for name in self._kinds if self._rows else ():
@@ -99,11 +102,22 @@ class Reader:
                 note(f"{name!r} is missing in every row")
         for name, found in self._unseen.items():
             if found:
-                rows, example = (
-                    counted(sum(count for count, _ in found), "row"),
-                    min(level for _, level in found),
-                )
-                note(f"{rows} with a level of {name!r} that is new to the model, such as {example!r}")
+                counts, levels = zip(*found, strict=True)
+                rows = counted(sum(counts), "row")
+                note(f"{rows} with a level of {name!r} that is new to the model, such as {min(levels)!r}")
+
+    def _batch(self, rows: int, cells: dict[str, Cells]) -> Batch:
+        structure = self._structure
+        columns = {feature.name: self._column(feature, cells[feature.name]) for feature in structure.used}
+        if not (columns and structure.named):
+            columns = {name: columns.get(name, pa.nulls(rows)) for name in structure.names}
+        return Batch(
+            pa.table(columns),
+            [_as_typed(cells[name]).cast(held) for name, held in self.kept.items()],
+            self._truth(cells[self._target]) if self._target else None,
+            np.column_stack([_offsets(cells[name]) for name in self._offset]) if self._offset else None,
+            converted(cells[self._weight], "number").to_numpy(zero_copy_only=False) if self._weight else None,
+        )
 
     def _column(self, feature: Feature, cells: Cells) -> Any:
         name, levels = feature.name, self._levels[feature.name]
@@ -127,8 +141,9 @@ class Reader:
     def _truth(self, cells: Cells) -> Any:
         classes = self._structure.classes
         kind = label_kind(classes)
-        fill = None if self._target_fill is None else single(cells.name, self._target_fill, kind)
-        labels = filled(converted(cells, kind, classes if kind == "text" else ()), fill)
+        labels = filled(
+            converted(cells, kind, classes if kind == "text" else ()), self._fills.get(cells.name)
+        )
         if not classes:
             return labels
         positions = pc.index_in(labels, pa.array(classes).cast(labels.type))
@@ -136,6 +151,13 @@ class Reader:
             at = pc.index(pc.and_(positions.is_null(), labels.is_valid()), True).as_py()
             raise cells.refusal(at, f"but the model's classes are {listing(classes)}")
         return positions
+
+
+def _offsets(cells: Cells) -> NDArray[np.float64]:
+    numbers: NDArray[np.float64] = converted(cells, "number").to_numpy(zero_copy_only=False)
+    if not (finite := np.isfinite(numbers)).all():
+        raise cells.refusal(int(finite.argmin()), "but an offset must be a finite number")
+    return numbers
 
 
 def _require_columns(file: DataFile, names: Sequence[str], features: Sequence[str]) -> None:

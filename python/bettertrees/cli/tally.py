@@ -1,19 +1,13 @@
 """Sums over scored rows, in memory that does not grow with their number."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bettertrees.validation.metrics import Curve
+
 _MOST_SCORES = 1 << 17
-
-
-class Curve(NamedTuple):
-    false_rate: NDArray[np.float64]
-    true_rate: NDArray[np.float64]
-    area: float
-    #: The two rates of the rule "score >= 0".
-    at_zero: tuple[float, float]
 
 
 class Ranking:
@@ -40,14 +34,12 @@ class Ranking:
         self._keys, self._counts = keys[starts], np.add.reduceat(counts[:, order], starts, axis=1)
 
     def curve(self) -> Curve | None:
-        """The ROC curve, if there are rows both of the class and of the rest."""
-        totals = self._counts.sum(axis=1, keepdims=True)
-        if not totals.all():
+        """If there are rows both of the class and of the rest. Merged scores stand at the lowest of them."""
+        if not self._counts.sum(axis=1).all():
             return None
-        false_rate, true_rate = np.hstack([np.zeros((2, 1)), self._counts[:, ::-1].cumsum(axis=1) / totals])
-        area = np.diff(false_rate) @ (true_rate[1:] + true_rate[:-1]) / 2
-        zero = np.count_nonzero(self._keys >= 0)
-        return Curve(false_rate, true_rate, float(area), (false_rate[zero], true_rate[zero]))
+        keys = self._keys << self._lost_bits
+        others, events = self._counts
+        return Curve(np.copysign(np.abs(keys).view(np.float64), keys), events, others)
 
 
 class ClassTally:

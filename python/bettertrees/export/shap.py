@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bettertrees._extras import require
-from bettertrees.export.intervals import contains
 from bettertrees.export.limits import require_one_feature_cuts
+from bettertrees.export.membership import contains
 from bettertrees.model.structure import Feature, SmallTree, Split, Structure
 
 if TYPE_CHECKING:

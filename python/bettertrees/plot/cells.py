@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from bettertrees.export.membership import contains
 from bettertrees.model.structure import Condition, Feature, Interval, Profile
 
 
@@ -31,7 +32,7 @@ class Cell:
             return condition.missing
         # No threshold lies inside a cell, so its upper end speaks for it.
         upper = np.inf if self.interval.up_to is None else self.interval.up_to
-        return condition.interval is not None and _contains(condition.interval, upper)
+        return bool(contains(condition.interval, upper))
 
 
 class Cells:
@@ -92,10 +93,5 @@ def _weight(cell: Cell, feature: Feature, profile: Profile) -> float:
     if cell.interval is None:
         return sum(profile.shares[at] for at in cell.levels or map(feature.special.index, cell.codes))
     ordinary = max(0.0, 1 - profile.missing - sum(profile.shares))
-    inside = sum(_contains(cell.interval, value) for value in profile.quantiles)
+    inside = np.count_nonzero(contains(cell.interval, np.array(profile.quantiles)))
     return ordinary * inside / max(1, len(profile.quantiles))
-
-
-def _contains(interval: Interval, value: float) -> bool:
-    above, up_to = interval
-    return (above is None or value > above) and (up_to is None or value <= up_to)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bettertrees.plot import palette
 from bettertrees.plot.wording import printable, with_symbols
+from bettertrees.validation.metrics import Curve
 from bettertrees.validation.page import Html, element, joined
 
 #: Okabe and Ito's colours, which stay apart in every common kind of colour blindness.
@@ -88,6 +89,16 @@ def line_chart(title: str, series: Sequence[Series], x: Axis, y: Axis, marks: Se
     taken: list[tuple[float, float, float]] = []
     parts += [_mark(float(across(mark.x)), float(up(mark.y)), mark.label, taken) for mark in marks]
     return _figure(title, parts, legend)
+
+
+def roc_chart(title: str, curves: Sequence[tuple[str, Curve]], marks: Sequence[Mark] = ()) -> Html:
+    """A line for each named curve, beside that of chance."""
+    lines = []
+    for name, curve in curves:
+        events, others = (np.append(1.0, 1 - passed)[::-1] for passed in curve.passed())
+        lines.append(Series(f"{name}, AUC {curve.auc:.4f}", others, events))
+    x, y = (Axis(f"{kind} positive rate", (0.0, 1.0), percent=True) for kind in ("False", "True"))
+    return line_chart(title, [*lines, Series("chance", [0, 1], [0, 1], "guide")], x, y, marks)
 
 
 def bar_chart(

@@ -22,7 +22,7 @@ def ratio(above: Any, below: Any) -> Any:
 
 
 class Curve(NamedTuple):
-    """The weight of the events and of the other rows at each distinct probability, ascending."""
+    """The weight of the events and of the other rows at each distinct score, ascending."""
 
     scores: Floats
     events: Floats
@@ -35,6 +35,11 @@ class Curve(NamedTuple):
     def passed(self) -> tuple[Floats, Floats]:
         """The shares of the events and of the others at or below each score."""
         return ratio(self.events.cumsum(), self.events.sum()), ratio(self.others.cumsum(), self.others.sum())
+
+    def rates_from(self, score: float) -> tuple[float, float]:
+        """The false and the true positive rate of flagging the rows at or above ``score``."""
+        flagged = self.scores >= score
+        return self.others[flagged].sum() / self.others.sum(), self.events[flagged].sum() / self.events.sum()
 
     @property
     def ks(self) -> float:
@@ -115,6 +120,9 @@ class Measures:
         areas = [area for each in self.rankings.values() if not math.isnan(area := each.under(weights).auc)]
         return sum(areas) / len(areas) if areas else math.nan
 
+    def accuracy(self, weights: Floats) -> float:
+        return float(ratio(weights @ (self.decisions == self._outcomes), weights.sum()))
+
     def under(self, weights: Floats) -> dict[str, float]:
         """The measures by name, that of discrimination first."""
         shares = ratio(weights, weights.sum())
@@ -133,7 +141,7 @@ class Measures:
             }
         return {
             "auc": self.auc(weights),
-            "accuracy": float(shares @ (self.decisions == self._outcomes)),
+            "accuracy": self.accuracy(weights),
             "brier": sum(curve.brier for curve in curves),
             "log_loss": loss,
         }

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
@@ -17,7 +16,6 @@ from bettertrees.cli.data.output import write_table
 from bettertrees.cli.documents import Document, typed
 from bettertrees.cli.paths import destination
 from bettertrees.cli.results import Results, Scores
-from bettertrees.cli.saved import Saved
 from bettertrees.cli.scoring import Batch, Reader
 from bettertrees.cli.tally import ClassTally, ErrorTally
 from bettertrees.cli.terminal import note
@@ -27,7 +25,9 @@ from bettertrees.model.text import counted
 
 _TREE_KEYS = ("same_target_pilz_comb_method", "tree_combination")
 _CLASS_KEYS = ("different_target_pilz_comb_method", "class_combination")
-_KEYS = ("test_files", "in_folders", "out_folder", "out_file", "keep_cols", "max_parallel_where", "target")
+_KEYS = ("test_files", "in_folders", "out_folder", "out_file", "keep_cols", "max_parallel_where")
+#: The links whose scores speak for a class from 0 up.
+_SIGNED = ("logit", "one_vs_rest")
 
 
 def eval(options: Namespace) -> None:
@@ -41,9 +41,9 @@ def eval(options: Namespace) -> None:
         written = pages.error_pages(tally, job.target)
         print(", ".join(f"{name} {value:.6g}" for name, value in tally.figures().items()))
     else:
-        written = pages.class_pages(tally, structure.classes, job.target, signed=structure.link != "identity")
+        written = pages.class_pages(tally, structure.classes, job.target, signed=structure.link in _SIGNED)
         for label, ranking in zip(structure.classes, tally.rankings, strict=True):
-            print(f"AUC of {label!r}: {f'{curve.area:.4f}' if (curve := ranking.curve()) else 'none'}")
+            print(f"AUC of {label!r}: {f'{curve.auc:.4f}' if (curve := ranking.curve()) else 'none'}")
         print(f"accuracy: {tally.confusion.trace() / tally.rows:.4f} of {tally.rows:,} rows")
     for name, page in written.items():
         page.save(folder / name)
@@ -59,19 +59,35 @@ def infer(options: Namespace) -> None:
 
 class _Job:
     def __init__(self, options: Namespace, *, labelled: bool) -> None:
-        self.settings = settings = Document.read(options.settings).allow([*_KEYS, *_TREE_KEYS, *_CLASS_KEYS])
+        self.settings = settings = Document.read(options.settings).allow(
+            [*_KEYS, "target", "offset", *_TREE_KEYS, *_CLASS_KEYS]
+        )
         whole("max_parallel_where", typed(settings.text("max_parallel_where") or "100"), 1)
-        patterns, found = settings.texts("test_files", required=True), _saved(options, settings)
-        if labelled and found.target is None:
+        patterns = settings.texts("test_files", required=True)
+        card = read_card(options.datacard) if options.datacard else None
+        found = saved.read(
+            settings.texts("in_folders", required=True),
+            _combination(settings, _TREE_KEYS, ["mean", "max"]),
+            _combination(settings, _CLASS_KEYS, ["youden", "softmax", "max"]),
+        )
+        target = options.target or settings.text("target") or (card.target.name if card else found.target)
+        if labelled and target is None:
             raise settings.error("name the column of labels: add `target: COLUMN`, or give --datacard")
-        self.model, self.target = found.model, found.target or "class"
+        self.model, self.target = found.model, target or "class"
         files = open_files(patterns, Notation.of(options), self.model._structure.names)
         name, inputs = settings.text("out_file"), [file.path for file in files]
         self.out = destination(name, inputs) if name else None
         keep = settings.texts("keep_cols")
         if labelled:
             keep = [name for name in keep if files[0].position(name) != files[0].position(self.target)]
-        self._reader = Reader(found, files, keep=keep, target=self.target if labelled else None)
+        self._reader = Reader(
+            self.model._structure,
+            files,
+            keep=keep,
+            target=self.target if labelled else None,
+            offset=found.offset_columns(options.offset or settings.texts("offset")),
+            fills=found.fills | (card.fills if card else {}),
+        )
         self._results = Results(self._reader.kept, self.model.classes_, self.out)
 
     def run(self, tally: ClassTally | ErrorTally | None) -> None:
@@ -90,36 +106,30 @@ class _Job:
                 pass
         self._reader.mention_surprises()
 
-    def _scored(self, batch: Batch) -> tuple[Batch, NDArray[np.float64], NDArray[Any]]:
-        scores = Scores(self.model, batch.X)
-        return batch, scores.by_class, scores.verdicts
+    def _scored(self, batch: Batch) -> tuple[Batch, NDArray[Any], NDArray[Any], NDArray[Any]]:
+        """The batch with its scores, what the curves rank, and its predictions."""
+        scores = Scores(self.model, batch)
+        by_class = scores.by_class
+        # A softmax margin means nothing apart from those of the other classes.
+        ranked = scores.predictions if self.model._structure.link == "softmax" else by_class
+        return batch, by_class, ranked, scores.verdicts
 
     def _batches(self, tally: ClassTally | ErrorTally | None) -> Iterator[list[Any]]:
         results, rows = self._results, 0
-        for (X, kept, truth), scores, predicted in self._reader.map(self._scored):
+        for (X, kept, truth, *_), scores, ranked, predicted in self._reader.map(self._scored):
             outputs = [*scores.T, results.labels(predicted)]
             rows += len(X)
             if tally is None:
                 yield [*kept, *outputs]
                 continue
             if (known := truth.is_valid().to_numpy(zero_copy_only=False)).any():
-                tally.add(truth.drop_null().to_numpy(), predicted[known], scores[known])
+                tally.add(truth.drop_null().to_numpy(), predicted[known], ranked[known])
             correct = [pc.equal(truth, predicted).cast(pa.int32())] if scores.size else []
             yield [*kept, results.labels(truth), *outputs, *correct]
         if tally and not tally.rows:
             raise ValueError(f"no row has a value of {self.target!r}; `infer` scores rows without labels")
         if tally and tally.rows < rows:
             note(f"the figures omit {counted(rows - tally.rows, 'row')} without a value of {self.target!r}")
-
-
-def _saved(options: Namespace, settings: Document) -> Saved:
-    """The model, with the target and the fills that this run names before those of its training."""
-    across_trees = _combination(settings, _TREE_KEYS, ["mean", "max"])
-    across_classes = _combination(settings, _CLASS_KEYS, ["youden", "softmax", "max"])
-    card = read_card(options.datacard) if options.datacard else None
-    found = saved.read(settings.texts("in_folders", required=True), across_trees, across_classes)
-    target = options.target or settings.text("target") or (card.target.name if card else found.target)
-    return Saved(found.model, found.fills | (card.fills if card else {}), target)
 
 
 def _combination(settings: Document, keys: tuple[str, str], ways: list[str]) -> str:

@@ -17,18 +17,17 @@ def predict(options: Namespace) -> None:
     found = saved.named_in(options)
     model, structure = found.model, found.model._structure
     files = open_files(options.files, Notation.of(options), structure.names)
-    inputs = [options.model, *(file.path for file in files)]
+    inputs = [*found.files, *(file.path for file in files)]
     out = destination(options.out, inputs) if options.out else None
-    reader = Reader(
-        found, files, keep=files[0].columns if options.keep_all else files[0].resolve(options.keep)
-    )
+    keep = files[0].columns if options.keep_all else files[0].resolve(options.keep)
+    reader = Reader(structure, files, keep=keep, offset=found.offset_columns(options.offset))
     results = Results(reader.kept, model.classes_, out)
     # Of two classes, the second's probability says it all.
     shown = slice(1 if len(structure.classes) == 2 else 0, None)
     numbers = results.by_class("p")[shown] + (["score"] if structure.link == "logit" else [])
 
     def outputs(batch: Batch) -> list[Any]:
-        scores = Scores(model, batch.X)
+        scores = Scores(model, batch)
         columns = list(scores.predictions.T[shown]) if structure.classes else []
         if structure.link == "logit":
             columns.append(scores.margins[:, 0])

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from bettertrees.cli import saved
 from bettertrees.cli.data.files import Notation, open_files
-from bettertrees.cli.data.training import with_target
+from bettertrees.cli.data.training import labelled_rows
 from bettertrees.cli.paths import destination
 from bettertrees.cli.scoring import Reader
 
@@ -14,8 +14,19 @@ def report(options: Namespace) -> None:
     model, structure = found.model, found.model._structure
     files = open_files(options.files, notation, [options.target])
     newer = open_files(options.new, notation, structure.names)
-    out = destination(options.out, [options.model, *(file.path for file in files + newer)])
-    X, y = with_target(*Reader(found, files, target=options.target).whole(), options.target)
-    X_new = Reader(found, newer).whole()[0] if newer else None
-    model.report(X, model.classes_[y] if structure.classes else y, out, X_new=X_new)
+    out = destination(options.out, [*found.files, *(file.path for file in files + newer)])
+    target, offset = options.target, found.offset_columns(options.offset)
+    reader = Reader(structure, files, target=target, offset=offset, weight=options.weight, fills=found.fills)
+    read = reader.whole()
+    rows = labelled_rows(read.X, read.truth, target, read.weights, read.offset)
+    new = Reader(structure, newer, offset=offset).whole() if newer else None
+    model.report(
+        rows.X,
+        model.classes_[rows.y] if structure.classes else rows.y,
+        out,
+        sample_weight=rows.weights,
+        offset=rows.offset,
+        X_new=new and new.X,
+        offset_new=new and new.offset,
+    )
     print(f"wrote {out}")

@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib
+import inspect
 import sys
 from argparse import Namespace
 from collections import Counter
@@ -18,13 +19,14 @@ from bettertrees.cli.data.files import DataFile, Notation, matches, open_files
 from bettertrees.cli.data.training import Labelled
 from bettertrees.cli.data.values import label_kind, single
 from bettertrees.cli.documents import Document, typed
+from bettertrees.cli.fills import with_fills
 from bettertrees.cli.folder import Folder
 from bettertrees.cli.terminal import listing, progress, suggestion
 from bettertrees.input.settings import whole
 from bettertrees.joint import YAML_DEFAULTS, JointSplitForestClassifier
 from bettertrees.model.text import counted
 
-_FILE_KEYS = ("train_files", "out_folder", "target", "model")
+_FILE_KEYS = ("train_files", "out_folder", "target", "offset", "model")
 #: They never change a model, so a run may resume with other values.
 _INCIDENTAL = ("n_estimators", "n_jobs", "verbose", "max_parallel_where")
 
@@ -38,24 +40,28 @@ def train(options: Namespace) -> None:
         raise settings.error(f"out_folder {folder.path} is a file")
     card, files = _card(options, settings, patterns)
     task: training.Task = "regression" if is_regressor(estimator) else "classification"
-    data = training.labelled(files, card.features, card.target, task)
+    offset = options.offset or settings.texts("offset")
+    if offset and "offset" not in inspect.signature(estimator.fit).parameters:
+        raise settings.error(f"{type(estimator).__name__} takes no offset")
+    data, _ = training.labelled(files, card.features, card.target, task, offset=offset)
     counts = dict(sorted(Counter(data.y.tolist()).items())) if task == "classification" else {}
     if counts:
         _check_classes(card, list(counts))
     _name_classes(estimator, list(counts))
-    training.describe(data, card.target.name)
+    training.describe(data, card.target.name, task)
 
     is_joint, chosen = isinstance(estimator, JointSplitForestClassifier), estimator.get_params(deep=False)
     incidental = _INCIDENTAL if is_joint else _INCIDENTAL[1:]
-    columns = {
-        **dict(zip(data.X.column_names, data.X.columns, strict=True)),
-        card.target.name: pa.array(data.y),
-    }
+    columns = dict(zip(data.X.column_names, data.X.columns, strict=True))
+    columns[card.target.name] = pa.array(data.y)
+    if data.offset is not None:
+        columns |= zip(offset, map(pa.array, data.offset.T), strict=True)
     record = {
         "model": type(estimator).__name__,
         "settings": {key: value for key, value in chosen.items() if key not in incidental},
         "n": whole("n", chosen["n_estimators"], 1) if is_joint else 0,
         "target": card.target.name,
+        "offset": offset,
         "classes": list(counts),
         "fills": card.fills,
         "rows": len(data.y),
@@ -161,7 +167,7 @@ def _grow_trees(
             if done == 0:
                 folder.begin(record, counts)
             files[position, index].parent.mkdir(exist_ok=True)
-            tree.save(files[position, index])
+            with_fills(tree, record["fills"]).save(files[position, index])
             advance(1)
     if not wanted:
         folder.begin(record, counts)
@@ -177,7 +183,7 @@ def _fit_whole(
         return
     if "verbose" in estimator.get_params() and sys.stderr.isatty():
         estimator.set_params(verbose=True)
-    estimator.fit(data.X, data.y)
+    model = with_fills(data.fit(estimator).model_, record["fills"])
     folder.begin(record, counts)
-    estimator.save(folder.model_file)
+    model.save(folder.model_file)
     print(f"wrote {folder.model_file}")

@@ -27,8 +27,6 @@ class Layout(NamedTuple):
 def of(lines: list[str], is_expected: Callable[[str], bool]) -> Layout:
     """The header is the first row with an expected name, or else the first that names the columns."""
     lines = [line.removeprefix("\N{BYTE ORDER MARK}") for line in lines]
-    if any("\0" in line for line in lines[:1]):
-        raise UnicodeError
     found = [_with_separator(lines, separator, is_expected) for separator in _SEPARATORS]
     # Of two that fit equally, such as semicolons and decimal commas, the header tells which it is.
     best = max(found, key=lambda each: (_rank(each, is_expected), each.separator == ","))

@@ -35,9 +35,23 @@ class Column(NamedTuple):
 
 
 class Labelled(NamedTuple):
+    """Rows that have a target."""
+
     X: Any
     y: NDArray[Any]
-    task: Task
+    weights: NDArray[np.float64] | None
+    #: With a column per score.
+    offset: NDArray[np.float64] | None
+
+    def take(self, rows: NDArray[Any]) -> "Labelled":
+        weights, offset = (None if each is None else each[rows] for each in (self.weights, self.offset))
+        return Labelled(self.X.take(rows), self.y[rows], weights, offset)
+
+    def fit(self, estimator: Any) -> Any:
+        given = {"sample_weight": self.weights, "offset": self.offset}
+        return estimator.fit(
+            self.X, self.y, **{name: each for name, each in given.items() if each is not None}
+        )
 
 
 def other_columns(file: DataFile, excluded: Sequence[str], categorical: Sequence[str]) -> list[Column]:
@@ -85,24 +99,45 @@ def whole_column(column: Column, cells: Sequence[Cells], advice: str = _ADVICE) 
 
 
 def labelled(
-    files: Sequence[DataFile], features: Sequence[Column], target: Column, task: Task | None
-) -> Labelled:
-    """The rows that have a target. Without a ``task``, the target's values decide."""
+    files: Sequence[DataFile],
+    features: Sequence[Column],
+    target: Column,
+    task: Task | None,
+    *,
+    weight: str | None = None,
+    offset: Sequence[str] = (),
+) -> tuple[Labelled, Task]:
+    """Without a ``task``, the target's values decide. The weight and the offset are no features."""
+    first, apart = files[0], dict.fromkeys(offset, "offset") | ({weight: "weight"} if weight else {})
+    taken = {first.position(name): role for name, role in apart.items()}
+    if role := taken.get(first.position(target.name)):
+        raise ValueError(f"{target.name!r} cannot be both the target and the {role}")
+    features = [column for column in features if first.position(column.name) not in taken]
     if not features:
-        raise ValueError(f"{files[0].path} has no column to predict {target.name!r} from")
-    cells = read_columns(files, [column.name for column in [*features, target]])
+        raise ValueError(f"{first.path} has no column to predict {target.name!r} from")
+    cells = read_columns(files, [*(column.name for column in [*features, target]), *apart])
     labels, task = target_labels(target, cells.pop(target.name), task)
+    numbers = {
+        name: whole_column(Column(name, "number"), cells.pop(name), "").to_numpy(zero_copy_only=False)
+        for name in apart
+    }
     X = pa.table({column.name: whole_column(column, cells.pop(column.name)) for column in features})
-    return Labelled(*with_target(X, labels, target.name), task)
+    offsets = np.column_stack([numbers[name] for name in offset]) if offset else None
+    return labelled_rows(X, labels, target.name, numbers[weight] if weight else None, offsets), task
 
 
-def with_target(X: Any, labels: Any, name: str) -> tuple[Any, NDArray[Any]]:
+def labelled_rows(X: Any, labels: Any, name: str, weights: Any, offset: Any) -> Labelled:
+    """Those whose label is not null."""
     if labels.null_count == len(labels):
         raise ValueError(f"the target {name!r} has no values")
-    if labels.null_count:
-        note(f"left out {counted(labels.null_count, 'row')} without a value of {name!r}")
-        X, labels = X.filter(labels.is_valid()), labels.drop_null()
-    return X, np.asarray(labels.to_numpy(zero_copy_only=False))
+    y = np.asarray(labels.drop_null().to_numpy(zero_copy_only=False))
+    if not labels.null_count:
+        return Labelled(X, y, weights, offset)
+    note(f"left out {counted(labels.null_count, 'row')} without a value of {name!r}")
+    known = labels.is_valid().to_numpy(zero_copy_only=False)
+    return Labelled(
+        X.filter(known), y, *(None if each is None else each[known] for each in (weights, offset))
+    )
 
 
 def target_labels(target: Column, cells: Sequence[Cells], task: Task | None) -> tuple[Any, Task]:
@@ -142,13 +177,13 @@ def _lookalikes(levels: Sequence[str]) -> str | None:
     return None
 
 
-def describe(data: Labelled, target: str) -> None:
+def describe(data: Labelled, target: str, task: Task) -> None:
     """Says how the files were understood, so that no guess goes unseen."""
     kinds: Mapping[str, Any] = dict(zip(data.X.column_names, data.X.schema.types, strict=True))
     categories = [
         name for name, held in kinds.items() if pa.types.is_string(held) or pa.types.is_dictionary(held)
     ]
-    outcome = "a number" if data.task == "regression" else f"one of {listing(sorted(set(data.y.tolist())))}"
+    outcome = "a number" if task == "regression" else f"one of {listing(sorted(set(data.y.tolist())))}"
     remark = f"; categories: {listing(categories)}" if categories else ""
     note(f"{len(data.y):,} rows, {counted(len(kinds), 'feature')}; {target!r} is {outcome}{remark}")
     for name in categories:

@@ -3,7 +3,7 @@
 import datetime as dt
 from collections.abc import Iterable
 
-from bettertrees.export.intervals import contains
+from bettertrees.export.membership import contains
 from bettertrees.export.sql.dialects import Dialect
 from bettertrees.model.structure import Condition, Feature, Interval, Span
 

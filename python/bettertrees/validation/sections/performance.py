@@ -4,14 +4,12 @@ import math
 
 import numpy as np
 
-from bettertrees.validation.charts import COLORS, Axis, Mark, Series, line_chart
+from bettertrees.validation.charts import COLORS, Axis, Mark, Series, line_chart, roc_chart
 from bettertrees.validation.metrics import Curve, Z, equal_bins, ratio
 from bettertrees.validation.page import Html, Section, remark, side_by_side, table, tiles
 from bettertrees.validation.rows import Rows, Tally
 from bettertrees.validation.sections import wording
 from bettertrees.validation.sections.wording import NAMES, number, outcome, rate
-
-_WHOLE = (0.0, 1.0)
 
 
 def headline(rows: Rows, metrics: dict[str, float]) -> Html:
@@ -37,13 +35,8 @@ def discrimination(rows: Rows) -> list[Section]:
             Section("Discrimination", [remark("The rows hold one class only, so there is nothing to rank.")])
         ]
     names = {at: f"class {rows.structure.classes[at]!r}" if rows.n_classes > 2 else "model" for at in drawn}
-    lines = [_roc(f"{names[at]}, AUC {number(curves[at].auc)}", curves[at]) for at in drawn]
-    roc = line_chart(
-        "ROC curve" if rows.n_classes == 2 else "ROC curve of each class against the others",
-        [*lines, Series("chance", _WHOLE, _WHOLE, "guide")],
-        Axis("False positive rate", _WHOLE, percent=True),
-        Axis("True positive rate", _WHOLE, percent=True),
-    )
+    title = "ROC curve" if rows.n_classes == 2 else "ROC curve of each class against the others"
+    roc = roc_chart(title, [(names[at], curves[at]) for at in drawn])
     if rows.n_classes > 2:
         dots = [_dots(names[at], _tenths(rows, at), whiskers=False) for at in drawn]
         charts = side_by_side(roc, _calibration_chart(rows, dots))
@@ -91,11 +84,6 @@ def _commonest(rows: Rows) -> list[int]:
     return sorted(np.argsort(-weights, kind="stable")[: len(COLORS)].tolist())
 
 
-def _roc(name: str, curve: Curve) -> Series:
-    events, others = (np.append(1.0, 1 - passed)[::-1] for passed in curve.passed())
-    return Series(name, others, events)
-
-
 def _separation(curve: Curve) -> Html:
     events, others = curve.passed()
     widest, at = int(np.abs(others - events).argmax()), curve.scores.repeat(2)
@@ -106,7 +94,7 @@ def _separation(curve: Curve) -> Html:
         "Rows at or below each predicted risk",
         [Series("non-events", at, steps[0]), Series("events", at, steps[1]), gap],
         Axis("Predicted risk", percent=True),
-        Axis("Share of the class", _WHOLE, percent=True),
+        Axis("Share of the class", (0.0, 1.0), percent=True),
         [Mark(score, events[widest], f"KS {number(curve.ks)} at {rate(score)}")],
     )
 
