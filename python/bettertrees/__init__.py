@@ -28,18 +28,14 @@ if TYPE_CHECKING:
         SurrogateDecisionTreeRegressor,
         SurrogateRandomForestClassifier,
         SurrogateRandomForestRegressor,
+        impurity_importance,
+        permutation_importance,
+        surrogate_importance,
     )
-    from bettertrees.trees.importance import impurity_importance, permutation_importance, surrogate_importance
 
 # Names are looked up in these modules on first use, so that loading and scoring a model do not wait for
 # scikit-learn. A new name goes in the imports above and in __all__, and a new module here.
-_MODULES = [
-    "importers",
-    "sums",
-    "trees",
-    "trees.importance",
-    "joint",
-]
+_MODULES = ("importers", "sums", "trees", "joint")
 
 __all__ = [
     "AdditiveTreeBooster",

@@ -2,20 +2,22 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
-import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
 from bettertrees._extras import require
 from bettertrees.input import settings
+from bettertrees.input.roles import categorical_positions
 from bettertrees.input.tables import Table
 from bettertrees.model import ModelMethods, TreeModel, html
 from bettertrees.model.state import State
 
+Relative = TypeVar("Relative", bound="TreeEstimator")
 
-def absent(reason: str) -> Any:
+
+def hidden(reason: str) -> Any:
     """Hides an inherited member from scikit-learn, whose tools go by ``hasattr``."""
 
     def refuse(_: object) -> None:
@@ -31,6 +33,10 @@ class TreeEstimator(ModelMethods, BaseEstimator):  # type: ignore[misc]
     categorical_features: Any
     n_jobs: int | None
     verbose: bool | int
+
+    def _store(self, arguments: dict[str, Any]) -> None:
+        """Keeps the ``locals()`` of ``__init__`` as attributes, which scikit-learn wants unchanged."""
+        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     @property
     def _state(self) -> State:
@@ -60,6 +66,11 @@ class TreeEstimator(ModelMethods, BaseEstimator):  # type: ignore[misc]
         page = {"text/html": self._repr_html_()} if hasattr(self, "_repr_html_") else {}
         return {"text/plain": repr(self), **page}
 
+    def _relative(self, kind: type[Relative], **changed: Any) -> Relative:
+        """A new estimator of another kind, with the settings that it has in common with this one."""
+        shared = {name: getattr(self, name) for name in kind._get_param_names() if name in self.__dict__}
+        return kind(**shared | changed)
+
     def _categorical(self, table: Table) -> list[int]:
         return categorical_positions(self.categorical_features, table)
 
@@ -73,22 +84,18 @@ class TreeEstimator(ModelMethods, BaseEstimator):  # type: ignore[misc]
             bar.update(total - bar.n)
 
 
+class WeightedClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
+    """An estimator that predicts a class, and has a ``class_weight``."""
+
+    class_weight: Any
+
+    def _class_weight(self) -> object:
+        return self.class_weight
+
+
 class TreeRegressor(RegressorMixin, TreeEstimator):  # type: ignore[misc]
     """An estimator that predicts a number."""
 
-    decision_function = absent("a regressor has no decision function; use predict")
-    predict_proba = absent("a regressor has no probabilities; use predict")
-    classes_ = absent("a regressor has no classes")
-
-
-def categorical_positions(categorical_features: object, table: Table) -> list[int]:
-    """The positions of the columns that ``categorical_features`` names."""
-    if settings.unless_auto(categorical_features) is None:
-        return []
-    features, names = (
-        settings.listed("categorical_features", categorical_features),
-        table.feature_names(),
-    )
-    if len(features) == len(names) and all(isinstance(flag, (bool, np.bool_)) for flag in features):
-        return [position for position, flag in enumerate(features) if flag]
-    return [settings.feature_position("categorical_features", feature, names) for feature in features]
+    decision_function = hidden("a regressor has no decision function; use predict")
+    predict_proba = hidden("a regressor has no probabilities; use predict")
+    classes_ = hidden("a regressor has no classes")

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
 from bettertrees import _core
-from bettertrees.estimator import TreeEstimator, absent
+from bettertrees.estimator import TreeEstimator, hidden
 from bettertrees.input import settings
 from bettertrees.input.tables import training_table
 from bettertrees.input.targets import class_target
@@ -81,7 +81,8 @@ class JointSplitForestClassifier(ClassifierMixin, TreeEstimator):  # type: ignor
         Whether to show a progress bar. Needs the ``progress`` extra.
     """
 
-    decision_function = absent(
+    max_parallel_where: int
+    decision_function = hidden(
         "scikit-learn expects scores whose largest is the prediction; "
         "model_.decision_function gives each class's own score"
     )
@@ -116,32 +117,7 @@ class JointSplitForestClassifier(ClassifierMixin, TreeEstimator):  # type: ignor
         random_state: Any = 0,
         verbose: bool | int = False,
     ) -> None:
-        self.n_estimators = n_estimators
-        self.max_depth = max_depth
-        self.max_eval_fit = max_eval_fit
-        self.min_eval_fit = min_eval_fit
-        self.frac_eval_cat = frac_eval_cat
-        self.n_rep = n_rep
-        self.adaptive_n_rep = adaptive_n_rep
-        self.n_cat = n_cat
-        self.n_dims = n_dims
-        self.calcs_per_dim = calcs_per_dim
-        self.score_method = score_method
-        self.smoothing = smoothing
-        self.min_split_improvement = min_split_improvement
-        self.pair_corr_filter = pair_corr_filter
-        self.pair_corr_min_main = pair_corr_min_main
-        self.pair_corr_max_features = pair_corr_max_features
-        self.spore_diff = spore_diff
-        self.leaf_score = leaf_score
-        self.leaf_alpha = leaf_alpha
-        self.max_parallel_where = max_parallel_where
-        self.tree_combination = tree_combination
-        self.class_combination = class_combination
-        self.categorical_features = categorical_features
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+        self._store(locals())
 
     def fit(self: Self, X: object, y: object) -> Self:
         """Fit afresh to a NumPy array, a list of rows, or a pandas, polars or Arrow frame."""

@@ -41,8 +41,7 @@ class LabClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
         raise NotImplementedError
 
     def _sum(self, **changed: Any) -> BudgetClassifier:
-        shared = ("max_splits", "special_values", "categorical_features", "n_jobs", "random_state")
-        return BudgetClassifier(**({name: getattr(self, name) for name in shared} | changed))
+        return self._relative(BudgetClassifier, **changed)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -27,7 +27,7 @@ class InteractingFIGSClassifier(LabClassifier):
 
     def _compose(self, X: object, y: NDArray[Any], positive: NDArray[np.float64]) -> TreeModel:
         count = settings.whole("n_products", self.n_products)
-        plain = self._sum(max_depth=self.max_depth).fit(X, y).model_
+        plain = self._sum().fit(X, y).model_
         values, margin = plain.predict_contributions(X), plain.decision_function(X)
         terms: list[tuple[int, ...]] = [(tree,) for tree in range(values.shape[1])]
         weights = None

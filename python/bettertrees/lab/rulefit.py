@@ -34,7 +34,7 @@ class RuleFitLasso(LabClassifier):
 
     def _compose(self, X: object, y: NDArray[Any], positive: NDArray[np.float64]) -> TreeModel:
         size = settings.whole("n_candidates", self.n_candidates, 1)
-        source = self._sum(max_splits=size, max_depth=self.max_depth).fit(X, y).model_
+        source = self._sum(max_splits=size).fit(X, y).model_
         rules = [rule for root in roots(source, X) for rule in _rules(root, ())]
         model, zeros = rewritten(source, trees=[]), []
         for index in _lasso_order(rules, source.decision_function(X), positive, self.max_splits):

@@ -1,27 +1,24 @@
 """What all sums of trees share: one ``fit``, and the settings of a budget."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 
 from bettertrees import _core
-from bettertrees.estimator import TreeEstimator
+from bettertrees.estimator import TreeEstimator, WeightedClassifier
 from bettertrees.input import settings
+from bettertrees.input.roles import SpecialValues, column_roles
 from bettertrees.input.tables import Table, training_table
 from bettertrees.input.targets import Target, class_target
 from bettertrees.model import TreeModel
 from bettertrees.model.state import State
 
 Self = TypeVar("Self", bound="SumClassifier")
-SpecialValues = Iterable[float] | Mapping[Any, Iterable[float]] | None
 
 
-class SumClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
+class SumClassifier(WeightedClassifier):
     """A classifier whose margins are a base plus one leaf from each tree. Subclasses give ``_grow``."""
-
-    class_weight: Any
 
     def fit(
         self: Self,
@@ -60,9 +57,6 @@ class SumClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
     def _takes_many_classes(self) -> bool:
         return False
 
-    def _class_weight(self) -> object:
-        return self.class_weight
-
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = self._takes_many_classes()
@@ -84,29 +78,10 @@ class Budgeted(TreeEstimator):
             return _core.fit_sum(table, target, chosen, self._threads(), progress)
 
     def _settings(self, table: Table) -> dict[str, Any]:
-        categorical = self._categorical(table)
         return {
             "max_splits": settings.whole("max_splits", self.max_splits, 1),
             "max_depth": settings.optional_whole("max_depth", self.max_depth, 1),
             "monotone": settings.monotone_signs(self.monotone, table.feature_names()),
-            "special_values": special_codes(self.special_values, table, categorical),
-            "categorical": categorical,
+            **column_roles(table, self.categorical_features, self.special_values),
             "seed": settings.seed(self.random_state),
         }
-
-
-def special_codes(
-    special_values: object, table: Table, categorical: list[int]
-) -> list[tuple[int, list[float]]]:
-    def codes(values: object) -> list[float]:
-        return [settings.real("special_values", code) for code in settings.listed("special_values", values)]
-
-    if special_values is None:
-        return []
-    if isinstance(special_values, Mapping):
-        by_column = settings.by_feature("special_values", special_values, table.feature_names())
-        return [(position, codes(values)) for position, values in by_column.items()]
-    shared = codes(special_values)
-    return [
-        (at, shared) for at, kind in enumerate(table.kinds()) if kind == "number" and at not in categorical
-    ]

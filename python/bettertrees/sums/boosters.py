@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from bettertrees import _core
 from bettertrees.input import settings
+from bettertrees.input.roles import SpecialValues
 from bettertrees.input.tables import Table
 from bettertrees.input.targets import Target
-from bettertrees.sums.base import SpecialValues
 from bettertrees.sums.optimal import OptimalTrees
 
 
@@ -90,22 +90,7 @@ class AdditiveTreeBooster(_Booster):
         random_state: Any = None,
         verbose: bool | int = False,
     ) -> None:
-        self.depth = depth
-        self.learning_rate = learning_rate
-        self.max_rounds = max_rounds
-        self.lam = lam
-        self.validation_fraction = validation_fraction
-        self.patience = patience
-        self.subsample = subsample
-        self.min_weight = min_weight
-        self.max_bins = max_bins
-        self.max_features_d2 = max_features_d2
-        self.special_values = special_values
-        self.categorical_features = categorical_features
-        self.class_weight = class_weight
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+        self._store(locals())
 
     def _policy(self) -> dict[str, Any]:
         return {"subsample": settings.real("subsample", self.subsample)}
@@ -157,25 +142,7 @@ class CompactTreeBooster(_Booster):
         random_state: Any = None,
         verbose: bool | int = False,
     ) -> None:
-        self.max_splits = max_splits
-        self.depth = depth
-        self.learning_rate = learning_rate
-        self.lam = lam
-        self.max_rounds = max_rounds
-        self.validation_fraction = validation_fraction
-        self.patience = patience
-        self.refit = refit
-        self.new_cut_penalty = new_cut_penalty
-        self.min_weight = min_weight
-        self.max_bins = max_bins
-        self.max_features_d2 = max_features_d2
-        self.max_features_d3 = max_features_d3
-        self.special_values = special_values
-        self.categorical_features = categorical_features
-        self.class_weight = class_weight
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+        self._store(locals())
 
     def _policy(self) -> dict[str, Any]:
         return {

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from bettertrees.input import settings
+from bettertrees.input.roles import SpecialValues
 from bettertrees.input.tables import Table
-from bettertrees.sums.base import Budgeted, SpecialValues, SumClassifier
+from bettertrees.sums.base import Budgeted, SumClassifier
 
 
 class BudgetClassifier(Budgeted, SumClassifier):
@@ -59,15 +60,7 @@ class BudgetClassifier(Budgeted, SumClassifier):
         random_state: Any = None,
         verbose: bool | int = False,
     ) -> None:
-        self.max_splits = max_splits
-        self.max_depth = max_depth
-        self.monotone = monotone
-        self.special_values = special_values
-        self.categorical_features = categorical_features
-        self.class_weight = class_weight
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+        self._store(locals())
 
     def _takes_many_classes(self) -> bool:
         return True
@@ -121,25 +114,7 @@ class InterleavedTreeClassifier(BudgetClassifier):
         random_state: Any = None,
         verbose: bool | int = False,
     ) -> None:
-        super().__init__(
-            max_splits,
-            max_depth=max_depth,
-            monotone=monotone,
-            special_values=special_values,
-            categorical_features=categorical_features,
-            class_weight=class_weight,
-            n_jobs=n_jobs,
-            random_state=random_state,
-            verbose=verbose,
-        )
-        self.max_trees = max_trees
-        self.lam = lam
-        self.min_weight = min_weight
-        self.max_bins = max_bins
-        self.search = search
-        self.learning_rate = learning_rate
-        self.backfit_sweeps = backfit_sweeps
-        self.max_delta_step = max_delta_step
+        self._store(locals())
 
     def _settings(self, table: Table) -> dict[str, Any]:
         settings.one_of("search", self.search, ("auto", "corrective", "stepwise"))

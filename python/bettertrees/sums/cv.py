@@ -9,8 +9,9 @@ import numpy as np
 from bettertrees._extras import require
 from bettertrees._threads import in_threads
 from bettertrees.input import settings
+from bettertrees.input.roles import SpecialValues
 from bettertrees.input.tables import Table
-from bettertrees.sums.base import SpecialValues, SumClassifier
+from bettertrees.sums.base import SumClassifier
 from bettertrees.sums.classifiers import BudgetClassifier
 from bettertrees.sums.folds import Folds
 
@@ -78,17 +79,7 @@ class BudgetClassifierCV(SumClassifier):
         random_state: Any = None,
         verbose: bool | int = False,
     ) -> None:
-        self.budgets = budgets
-        self.cv = cv
-        self.scoring = scoring
-        self.max_depth = max_depth
-        self.monotone = monotone
-        self.special_values = special_values
-        self.categorical_features = categorical_features
-        self.class_weight = class_weight
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+        self._store(locals())
 
     def fit(
         self: Self,
@@ -157,9 +148,9 @@ class BudgetClassifierCV(SumClassifier):
         )
 
     def _candidate(self, budget: int, seed: int, n_jobs: int | None) -> BudgetClassifier:
-        own = ("budgets", "cv", "scoring", "n_jobs", "random_state", "verbose")
-        shared = {name: value for name, value in self.get_params(deep=False).items() if name not in own}
-        return BudgetClassifier(budget, **shared, n_jobs=n_jobs, random_state=seed)
+        return self._relative(
+            BudgetClassifier, max_splits=budget, n_jobs=n_jobs, random_state=seed, verbose=False
+        )
 
     def _takes_many_classes(self) -> bool:
         return True

@@ -62,18 +62,7 @@ class LightGBMRefitClassifier(SumClassifier):
         random_state: Any = None,
         verbose: bool | int = False,
     ) -> None:
-        self.max_splits = max_splits
-        self.n_estimators = n_estimators
-        self.num_leaves = num_leaves
-        self.learning_rate = learning_rate
-        self.reg_lambda = reg_lambda
-        self.min_child_samples = min_child_samples
-        self.refit_lam = refit_lam
-        self.categorical_features = categorical_features
-        self.class_weight = class_weight
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+        self._store(locals())
 
     def _takes_many_classes(self) -> bool:
         return True

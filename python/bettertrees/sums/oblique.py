@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from bettertrees.input import settings
+from bettertrees.input.roles import SpecialValues
 from bettertrees.input.tables import Table
-from bettertrees.sums.base import SpecialValues
 from bettertrees.sums.classifiers import InterleavedTreeClassifier
 
 
@@ -50,11 +50,7 @@ class ObliqueFIGSClassifier(InterleavedTreeClassifier):
         random_state: Any = None,
         verbose: bool | int = False,
     ) -> None:
-        given = locals()
-        super().__init__(**{name: given[name] for name in InterleavedTreeClassifier._get_param_names()})
-        self.max_oblique_features = max_oblique_features
-        self.n_subsets = n_subsets
-        self.oblique_cost = oblique_cost
+        self._store(locals())
 
     def _settings(self, table: Table) -> dict[str, Any]:
         names = ("max_oblique_features", "n_subsets", "oblique_cost")

@@ -4,9 +4,10 @@ from typing import Any, Literal
 
 from bettertrees import _core
 from bettertrees.input import settings
+from bettertrees.input.roles import SpecialValues, column_roles
 from bettertrees.input.tables import Table
 from bettertrees.input.targets import Target
-from bettertrees.sums.base import SpecialValues, SumClassifier, special_codes
+from bettertrees.sums.base import SumClassifier
 
 
 class OptimalTrees(SumClassifier):
@@ -17,13 +18,14 @@ class OptimalTrees(SumClassifier):
     min_weight: float
     max_bins: int
     max_features_d2: int
+    #: Unused by an estimator that stops at depth 2, and so lacks the setting.
+    max_features_d3: int = 1
     special_values: SpecialValues
     random_state: Any
 
     def _boost(
         self, table: Table, target: Target, own: dict[str, Any], total: int, unit: str
     ) -> tuple[_core.Model, int, list[tuple[float, float, int]]]:
-        categorical = self._categorical(table)
         shared = {
             "depth": settings.whole("depth", self.depth, 1),
             "lam": settings.real("lam", self.lam),
@@ -31,10 +33,9 @@ class OptimalTrees(SumClassifier):
             "max_bins": settings.whole("max_bins", self.max_bins, 2),
             "max_features": (
                 settings.whole("max_features_d2", self.max_features_d2, 1),
-                settings.whole("max_features_d3", getattr(self, "max_features_d3", 1), 1),
+                settings.whole("max_features_d3", self.max_features_d3, 1),
             ),
-            "special_values": special_codes(self.special_values, table, categorical),
-            "categorical": categorical,
+            **column_roles(table, self.categorical_features, self.special_values),
             "seed": settings.seed(self.random_state),
         }
         with self._progress(total, unit) as progress:
@@ -104,23 +105,7 @@ class SumOfOptimalTrees(OptimalTrees):
         random_state: Any = None,
         verbose: bool | int = False,
     ) -> None:
-        self.n_trees = n_trees
-        self.depth = depth
-        self.learning_rate = learning_rate
-        self.lam = lam
-        self.max_bins = max_bins
-        self.backfit_sweeps = backfit_sweeps
-        self.max_features_d2 = max_features_d2
-        self.max_features_d3 = max_features_d3
-        self.search = search
-        self.extra_stumps = extra_stumps
-        self.min_weight = min_weight
-        self.special_values = special_values
-        self.categorical_features = categorical_features
-        self.class_weight = class_weight
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+        self._store(locals())
 
     def _grow(self, table: Table, target: Target) -> _core.Model:
         n_trees = settings.whole("n_trees", self.n_trees, 1)

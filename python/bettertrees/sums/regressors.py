@@ -7,11 +7,12 @@ from sklearn.metrics import r2_score
 
 from bettertrees.estimator import TreeRegressor
 from bettertrees.input import settings
+from bettertrees.input.roles import SpecialValues
 from bettertrees.input.tables import training_table
 from bettertrees.input.targets import number_target
 from bettertrees.model import TreeModel
 from bettertrees.model.state import State
-from bettertrees.sums.base import Budgeted, SpecialValues
+from bettertrees.sums.base import Budgeted
 
 Self = TypeVar("Self", bound="BudgetRegressor")
 
@@ -49,15 +50,7 @@ class BudgetRegressor(TreeRegressor, Budgeted):
         random_state: Any = None,
         verbose: bool | int = False,
     ) -> None:
-        self.max_splits = max_splits
-        self.loss = loss
-        self.max_depth = max_depth
-        self.monotone = monotone
-        self.special_values = special_values
-        self.categorical_features = categorical_features
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+        self._store(locals())
 
     def fit(self: Self, X: object, y: object, sample_weight: object = None, offset: object = None) -> Self:
         """Fit to a NumPy array, a list of rows, or a pandas, polars or Arrow frame.

@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bettertrees import _core
-from bettertrees.estimator import categorical_positions
 from bettertrees.input import settings
+from bettertrees.input.roles import SpecialValues, column_roles
 from bettertrees.input.tables import training_table
 from bettertrees.input.targets import class_target, per_row
-from bettertrees.sums.base import SpecialValues, special_codes
 
 _FIGURES = ("gain", "threshold", "rank_mean", "top_k_freq", "threshold_iqr")
 
@@ -55,13 +54,11 @@ def screen_features(
     _, target = class_target(y, sample_weight, only_two=True)
     if margin is not None:
         target = target._replace(offsets=per_row("margin", margin, len(target.values), 1).ravel())
-    categorical = categorical_positions(categorical_features, table)
     chosen = {
         "n_boot": settings.whole("n_boot", n_boot),
         "top_k": settings.whole("top_k", top_k, 1),
         "min_weight": settings.real("min_weight", min_weight),
-        "special_values": special_codes(special_values, table, categorical),
-        "categorical": categorical,
+        **column_roles(table, categorical_features, special_values),
         "seed": settings.seed(random_state),
     }
     cuts, figures = zip(*_core.screen(table, target, chosen, settings.jobs(n_jobs)), strict=True)

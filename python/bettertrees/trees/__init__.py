@@ -2,6 +2,7 @@
 
 from bettertrees.trees.fast import FastDecisionTreeClassifier, FastDecisionTreeClassifierCV
 from bettertrees.trees.forests import SurrogateRandomForestClassifier, SurrogateRandomForestRegressor
+from bettertrees.trees.importance import impurity_importance, permutation_importance, surrogate_importance
 from bettertrees.trees.surrogate import SurrogateDecisionTreeClassifier, SurrogateDecisionTreeRegressor
 
 __all__ = [
@@ -11,4 +12,7 @@ __all__ = [
     "SurrogateDecisionTreeRegressor",
     "SurrogateRandomForestClassifier",
     "SurrogateRandomForestRegressor",
+    "impurity_importance",
+    "permutation_importance",
+    "surrogate_importance",
 ]

@@ -4,10 +4,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin
 
 from bettertrees import _core
-from bettertrees.estimator import TreeEstimator, TreeRegressor, absent
+from bettertrees.estimator import TreeEstimator, TreeRegressor, WeightedClassifier, hidden
 from bettertrees.input import settings
 from bettertrees.input.tables import Table, training_table
 from bettertrees.input.targets import Target, class_target, number_target
@@ -21,7 +20,7 @@ class CartEstimator(TreeEstimator):
     """An estimator that the CART grower fits."""
 
     random_state: Any
-    decision_function = absent("trees and forests have no margins; use predict_proba or predict")
+    decision_function = hidden("trees and forests have no margins; use predict_proba or predict")
 
     def fit(self: Self, X: object, y: object, sample_weight: object = None) -> Self:
         """Fit to a NumPy array, a list of rows, or a pandas, polars or Arrow frame.
@@ -52,14 +51,9 @@ class CartEstimator(TreeEstimator):
         return {"categorical": self._categorical(table), "seed": settings.seed(self.random_state)}
 
 
-class CartClassifier(ClassifierMixin, CartEstimator):  # type: ignore[misc]
-    class_weight: Any
-
+class CartClassifier(WeightedClassifier, CartEstimator):
     def _target_of(self, y: object, sample_weight: object) -> tuple[NDArray[Any], Target]:
         return class_target(y, sample_weight, self.class_weight)
-
-    def _class_weight(self) -> object:
-        return self.class_weight
 
 
 class CartRegressor(TreeRegressor, CartEstimator):
@@ -74,4 +68,4 @@ class SingleTree(CartEstimator):
 
     def get_n_leaves(self) -> int:
         """The number of leaves."""
-        return self.n_splits_ + self._structure.n_trees
+        return self._structure.n_leaves

@@ -84,23 +84,7 @@ class FastDecisionTreeClassifier(CartClassifier, SingleTree):
         random_state: Any = None,
         verbose: bool | int = False,
     ) -> None:
-        self.splitter = splitter
-        self.max_depth = max_depth
-        self.min_samples_leaf = min_samples_leaf
-        self.max_leaf_nodes = max_leaf_nodes
-        self.min_impurity_decrease = min_impurity_decrease
-        self.max_bins = max_bins
-        self.min_weight_fraction_leaf = min_weight_fraction_leaf
-        self.max_feature_repeats = max_feature_repeats
-        self.monotonic_cst = monotonic_cst
-        self.ccp_alpha = ccp_alpha
-        self.leaf_smoothing = leaf_smoothing
-        self.leaf_shrinkage = leaf_shrinkage
-        self.categorical_features = categorical_features
-        self.class_weight = class_weight
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+        self._store(locals())
 
     def _settings(self, table: Table, classes: NDArray[Any]) -> dict[str, Any]:
         shrinkage = {"shrinkage": settings.real("leaf_shrinkage", self.leaf_shrinkage)}
@@ -154,23 +138,7 @@ class FastDecisionTreeClassifierCV(CartClassifier, SingleTree):
         random_state: Any = None,
         verbose: bool | int = False,
     ) -> None:
-        self.leaves_grid = leaves_grid
-        self.shrinkage_grid = shrinkage_grid
-        self.cv = cv
-        self.min_samples_leaf = min_samples_leaf
-        self.splitter = splitter
-        self.max_depth = max_depth
-        self.min_impurity_decrease = min_impurity_decrease
-        self.max_bins = max_bins
-        self.min_weight_fraction_leaf = min_weight_fraction_leaf
-        self.max_feature_repeats = max_feature_repeats
-        self.monotonic_cst = monotonic_cst
-        self.leaf_smoothing = leaf_smoothing
-        self.categorical_features = categorical_features
-        self.class_weight = class_weight
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+        self._store(locals())
 
     def _fit(self, table: Table, classes: NDArray[Any], target: Target) -> None:
         sizes = [
@@ -189,9 +157,8 @@ class FastDecisionTreeClassifierCV(CartClassifier, SingleTree):
         scores = np.reshape(losses, (len(folds), len(sizes), len(shrinkages))).mean(axis=0)
         size, shrinkage = np.unravel_index(scores.argmin(), scores.shape)
         best = {"max_leaf_nodes": sizes[size], "leaf_shrinkage": shrinkages[shrinkage]}
-        shared = self.get_params(deep=False).keys() - {"leaves_grid", "shrinkage_grid", "cv"}
-        winner = FastDecisionTreeClassifier(**{name: getattr(self, name) for name in shared})
-        winner.set_params(**best, random_state=chosen["seed"])._fit(table, classes, target)
+        winner = self._relative(FastDecisionTreeClassifier, **best, random_state=chosen["seed"])
+        winner._fit(table, classes, target)
         self.cv_scores_, self.best_params_, self.best_estimator_ = scores, best, winner
         self.model_ = winner.model_
 

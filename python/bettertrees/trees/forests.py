@@ -33,8 +33,7 @@ class SurrogateForest(SurrogateEstimator):
     def estimators_(self) -> list[CartEstimator]:
         """A fitted copy of each tree. Editing a copy leaves the forest as it is."""
         state = self._state
-        shared = {name: getattr(self, name) for name in self._tree_class._get_param_names()}
-        trees = [self._tree_class(**shared) for _ in range(self._structure.n_trees)]
+        trees = [self._relative(self._tree_class) for _ in range(self._structure.n_trees)]
         for index, tree in enumerate(trees):
             tree.model_ = TreeModel(State(_core.single_tree(state.current.core, index), state.classes))
         return trees
@@ -134,29 +133,7 @@ class SurrogateRandomForestClassifier(CartClassifier, SurrogateForest):
         random_state: Any = None,
         verbose: bool | int = False,
     ) -> None:
-        self.n_estimators = n_estimators
-        self.criterion = criterion
-        self.max_depth = max_depth
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.min_weight_fraction_leaf = min_weight_fraction_leaf
-        self.max_features = max_features
-        self.max_leaf_nodes = max_leaf_nodes
-        self.min_impurity_decrease = min_impurity_decrease
-        self.ccp_alpha = ccp_alpha
-        self.max_surrogates = max_surrogates
-        self.min_samples_surrogate = min_samples_surrogate
-        self.use_histogram = use_histogram
-        self.max_bins = max_bins
-        self.symmetric_tree = symmetric_tree
-        self.bootstrap = bootstrap
-        self.max_samples = max_samples
-        self.oob_score = oob_score
-        self.categorical_features = categorical_features
-        self.class_weight = class_weight
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+        self._store(locals())
 
 
 class SurrogateRandomForestRegressor(CartRegressor, SurrogateForest):
@@ -198,25 +175,4 @@ class SurrogateRandomForestRegressor(CartRegressor, SurrogateForest):
         random_state: Any = None,
         verbose: bool | int = False,
     ) -> None:
-        self.n_estimators = n_estimators
-        self.criterion = criterion
-        self.max_depth = max_depth
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.min_weight_fraction_leaf = min_weight_fraction_leaf
-        self.max_features = max_features
-        self.max_leaf_nodes = max_leaf_nodes
-        self.min_impurity_decrease = min_impurity_decrease
-        self.ccp_alpha = ccp_alpha
-        self.max_surrogates = max_surrogates
-        self.min_samples_surrogate = min_samples_surrogate
-        self.use_histogram = use_histogram
-        self.max_bins = max_bins
-        self.symmetric_tree = symmetric_tree
-        self.bootstrap = bootstrap
-        self.max_samples = max_samples
-        self.oob_score = oob_score
-        self.categorical_features = categorical_features
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+        self._store(locals())

@@ -49,26 +49,7 @@ class PrecisionTreeClassifier(FastDecisionTreeClassifier):
         random_state: Any = None,
         verbose: bool | int = False,
     ) -> None:
-        self.positive_class = positive_class
-        self.min_precision = min_precision
-        self.min_support = min_support
-        self.splitter = splitter
-        self.max_depth = max_depth
-        self.min_samples_leaf = min_samples_leaf
-        self.max_leaf_nodes = max_leaf_nodes
-        self.min_impurity_decrease = min_impurity_decrease
-        self.max_bins = max_bins
-        self.min_weight_fraction_leaf = min_weight_fraction_leaf
-        self.max_feature_repeats = max_feature_repeats
-        self.monotonic_cst = monotonic_cst
-        self.ccp_alpha = ccp_alpha
-        self.leaf_smoothing = leaf_smoothing
-        self.leaf_shrinkage = leaf_shrinkage
-        self.categorical_features = categorical_features
-        self.class_weight = class_weight
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+        self._store(locals())
 
     def _settings(self, table: Table, classes: NDArray[Any]) -> dict[str, Any]:
         labels = classes.tolist()

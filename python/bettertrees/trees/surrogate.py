@@ -107,25 +107,7 @@ class SurrogateDecisionTreeClassifier(CartClassifier, SurrogateEstimator, Single
         random_state: Any = None,
         verbose: bool | int = False,
     ) -> None:
-        self.criterion = criterion
-        self.max_depth = max_depth
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.min_weight_fraction_leaf = min_weight_fraction_leaf
-        self.max_features = max_features
-        self.max_leaf_nodes = max_leaf_nodes
-        self.min_impurity_decrease = min_impurity_decrease
-        self.ccp_alpha = ccp_alpha
-        self.max_surrogates = max_surrogates
-        self.min_samples_surrogate = min_samples_surrogate
-        self.use_histogram = use_histogram
-        self.max_bins = max_bins
-        self.symmetric_tree = symmetric_tree
-        self.categorical_features = categorical_features
-        self.class_weight = class_weight
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+        self._store(locals())
 
 
 class SurrogateDecisionTreeRegressor(CartRegressor, SurrogateEstimator, SingleTree):
@@ -159,21 +141,4 @@ class SurrogateDecisionTreeRegressor(CartRegressor, SurrogateEstimator, SingleTr
         random_state: Any = None,
         verbose: bool | int = False,
     ) -> None:
-        self.criterion = criterion
-        self.max_depth = max_depth
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.min_weight_fraction_leaf = min_weight_fraction_leaf
-        self.max_features = max_features
-        self.max_leaf_nodes = max_leaf_nodes
-        self.min_impurity_decrease = min_impurity_decrease
-        self.ccp_alpha = ccp_alpha
-        self.max_surrogates = max_surrogates
-        self.min_samples_surrogate = min_samples_surrogate
-        self.use_histogram = use_histogram
-        self.max_bins = max_bins
-        self.symmetric_tree = symmetric_tree
-        self.categorical_features = categorical_features
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+        self._store(locals())
