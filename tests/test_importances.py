@@ -81,3 +81,9 @@ def test_regression_is_scored_by_r2_and_the_seed_counts():
 def test_bad_settings_are_named(settings):
     with pytest.raises(ValueError, match=next(iter(settings))):
         permutation_importance(applicants(), *people(), **settings)
+
+
+def test_a_column_that_no_model_could_read_has_no_importance():
+    X, y = people()
+    found = permutation_importance(applicants(), X.assign(unused=pd.Timedelta(1, "s")), y, n_repeats=2)
+    assert_array_equal(found.importances, permutation_importance(applicants(), X, y, n_repeats=2).importances)

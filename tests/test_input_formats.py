@@ -4,6 +4,7 @@ import datetime as dt
 import tracemalloc
 from decimal import Decimal
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -129,6 +130,7 @@ def test_every_kind_of_frame(loans, fitted, holder):
     model = BudgetClassifier(16, special_values=CODES, categorical_features=["branch"]).fit(given, y)
     assert model.to_dict() == fitted.to_dict()
     np.testing.assert_array_equal(fitted.decision_function(given), fitted.decision_function(X))
+    np.testing.assert_array_equal(fitted.encode(given[:20]), fitted.encode(X)[:20])
     if not isinstance(given, list):
         assert fitted.predict_proba(given[:0]).shape == (0, 2)
 
@@ -208,3 +210,20 @@ def test_without_names_on_either_side_columns_are_matched_by_position():
     named, unnamed = BudgetClassifier(4).fit(frame, y), BudgetClassifier(4).fit(X, y)
     np.testing.assert_array_equal(named.decision_function(X), unnamed.decision_function(frame))
     assert conditions(unnamed)[0][1][0].startswith("x")
+
+
+@pytest.mark.parametrize("extra", [0.5, True, "text"])
+def test_a_few_rows_of_a_wide_frame_are_read_as_many_are(extra):
+    X, y = numbers(100, 12)
+    X = pd.DataFrame(X).add_prefix("c").astype({"c0": "f4", "c1": "i1"}).assign(c2=2**53 + np.arange(100))
+    model = without_trees(X, y)
+    for name in X:
+        model.add_stump(name, 0)
+    given = X.iloc[:, ::-1].assign(extra=extra)
+    np.testing.assert_array_equal(model.encode(given[:3]), model.encode(X)[:3])
+
+
+@pytest.mark.parametrize("holder", ["nullable", "polars", "Arrow"])
+def test_a_narwhals_frame_is_read_as_the_one_it_wraps(built, loans, holder):
+    given = nw.from_native(FRAMES[holder](loans[0]))
+    np.testing.assert_array_equal(built.encode(given), built.encode(loans[0]))

@@ -74,3 +74,12 @@ def test_balanced_classes_count_the_sample_weights():
     y, weights = np.arange(100) < 10, np.arange(100) + 1.0
     model = BudgetClassifier(class_weight="balanced").fit(np.ones((100, 1)), y, weights)
     assert model.base_margin_ == pytest.approx(0, abs=1e-9)
+
+
+@pytest.mark.parametrize("class_weight", ["balanced", {0: 2, 1: 1, 2: 3, 3: 9}])
+def test_a_class_without_weight_is_deleted_whatever_its_class_weight(class_weight):
+    X, _ = numbers(600)
+    y = np.digitize(X[:, 0] + X[:, 1], [-1, 0, 1])
+    model, kept = BudgetClassifier(4, class_weight=class_weight), y < 3
+    expected = model.fit(X[kept], y[kept]).predict_proba(X)
+    assert model.fit(X, y, kept).predict_proba(X) == pytest.approx(expected)

@@ -102,3 +102,12 @@ def test_what_trees_cannot_express_is_refused_by_name():
         as_tree_sum(ensemble.AdaBoostRegressor(n_estimators=2).fit(X, signal))
     with pytest.raises(NotFittedError):
         as_tree_sum(ensemble.RandomForestClassifier())
+
+
+def test_a_refit_keeps_a_trees_monotone_constraint():
+    X, signal = numbers()
+    model = as_tree_sum(
+        tree.DecisionTreeRegressor(max_depth=3, monotonic_cst=[1, 0, 0]).fit(X[:, :3], signal)
+    )
+    assert 0 in model.get_trees()[0]["feature"]
+    assert model.refit_leaves(X[:, :3], -signal).monotone_violations(0) == []

@@ -12,7 +12,7 @@ import onnxruntime
 import pandas as pd
 import pytest
 import xgboost
-from import_cases import coded, frame, numbers, probes, strange_codes, target
+from import_cases import assert_same, coded, frame, numbers, probes, replaced, strange_codes, target
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.ensemble import RandomForestClassifier
 
@@ -127,3 +127,19 @@ def test_merging_leaves_no_tree_that_another_refines(leaves):
     for index, own in enumerate(leaves):
         for other in np.delete(leaves, index, axis=0):
             assert len(set(zip(own, other, strict=True))) > len(set(other))
+
+
+@pytest.mark.parametrize("library", ["LightGBM", "XGBoost"])
+def test_fractional_codes_are_refused_and_the_advice_gives_the_sources_predictions(library):
+    X, y = coded()
+    X[X[:, 1] % 3 == 0, 1] += 0.5
+    if library == "LightGBM":
+        source = lightgbm.LGBMClassifier(n_estimators=5, min_data_per_group=5, n_jobs=1, verbose=-1)
+        source.fit(X, y, categorical_feature=[1])
+    else:
+        source = xgboost.XGBClassifier(n_estimators=5, enable_categorical=True, feature_types=["q", "c", "q"])
+        source.fit(X, y)
+    with pytest.raises(ValueError, match=rf"{library}'s fractional category codes, such as \d+\.5 in 'x1'"):
+        as_tree_sum(source, X)
+    whole = replaced(X, 1, np.trunc(X[:, 1]))
+    assert_same(as_tree_sum(source, whole), source, X, whole)

@@ -90,3 +90,11 @@ def test_bad_settings_are_named_and_keep_the_last_fit(settings):
     with pytest.raises(ValueError, match=next(iter(settings))):
         model.set_params(**settings).fit(X, y)
     assert (model.model_, model.lgbm_) == before
+
+
+def test_a_row_without_weight_leaves_no_trace_in_the_features():
+    X, signal = numbers()
+    y, kept = target(signal, "binary"), X[:, 0] < 0.5
+    assert (
+        small().fit(X, y, kept).to_dict()["features"] == small().fit(X[kept], y[kept]).to_dict()["features"]
+    )

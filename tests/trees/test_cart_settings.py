@@ -266,3 +266,11 @@ def test_settings_that_do_not_go_together_are_refused():
         Fast(monotonic_cst={0: 1}).fit(X, blobs(classes=3)[1])
     with pytest.raises(ValueError, match="no order"):
         Fast(monotonic_cst={"city": 1}).fit(pd.DataFrame({"city": list("abab")}), [0, 1, 0, 1])
+
+
+def test_rows_without_weight_have_no_part_in_the_folds():
+    random = np.random.default_rng(0)
+    data, kept = random.integers(0, 9, (600, 3)), random.random(600) < 0.7
+    labels = data.sum(axis=1) + random.normal(size=600) > 12
+    weighted, deleted = FastCV((4, 8)).fit(data, labels, kept), FastCV((4, 8)).fit(data[kept], labels[kept])
+    assert weighted.cv_scores_ == pytest.approx(deleted.cv_scores_)

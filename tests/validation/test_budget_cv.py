@@ -5,6 +5,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import sklearn
+from scipy.special import softmax
 from sklearn.metrics import log_loss
 from sklearn.model_selection import (
     GridSearchCV,
@@ -131,3 +132,36 @@ def test_a_refused_fit_keeps_the_last_model(setting, message):
     with pytest.raises(ValueError, match=message):
         model.set_params(**setting).fit(X, y)
     assert model.to_dict() == before
+
+
+@pytest.mark.parametrize("n_classes", [3, 4])
+@pytest.mark.parametrize("given", ["offset", "y_soft", "class_weight"])
+def test_a_fold_that_lacks_a_class_is_fitted_and_scored_on_the_others(n_classes, given):
+    X, _ = synthetic.numbers(600)
+    y = 1 + np.digitize(X[:, 0] + X[:, 1], [0, 1][: n_classes - 2])
+    y[-5:] = 0
+    train, test, scored = np.arange(400), np.arange(400, 600), np.arange(400, 595)
+    margins = X[:, :n_classes] + np.eye(n_classes)[y]
+    offset = margins[:, 2] - margins[:, 1] if n_classes == 3 else margins[:, 1:]
+    search, alone = BudgetClassifierCV([3], [(train, test)]), BudgetClassifier(3)
+    if given == "offset":
+        search.fit(X, y, offset=margins)
+        alone.fit(X[train], y[train], offset=offset[train])
+    elif given == "y_soft":
+        search.fit(X, y, y_soft=softmax(margins, axis=1))
+        alone.fit(X[train], y[train], y_soft=softmax(margins[train, 1:], axis=1))
+    else:
+        search.set_params(class_weight={0: 9, 1: 2}).fit(X, y)
+        alone.set_params(class_weight={1: 2}).fit(X[train], y[train])
+    p = alone.predict_proba(X[scored], offset[scored] if given == "offset" else None)
+    weights = 1 + (y[scored] == 1) * (given == "class_weight")
+    assert search.best_score_ == pytest.approx(-log_loss(y[scored], p, sample_weight=weights))
+    assert len(search.classes_) == n_classes
+
+
+def test_a_soft_label_that_rules_out_every_class_of_its_fold_gives_way_to_y():
+    X, _ = synthetic.numbers(300)
+    y = np.where(np.arange(300) < 295, X[:, 0] > 0, 2)
+    search = BudgetClassifierCV([2], [(np.arange(200), np.arange(200, 300))])
+    soft = np.eye(3)[np.where(np.arange(300) < 9, 2, y)]
+    assert search.fit(X, y, y_soft=soft).best_score_ == pytest.approx(search.fit(X, y).best_score_)

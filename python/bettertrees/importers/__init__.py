@@ -8,7 +8,6 @@ from bettertrees.importers.builder import build
 from bettertrees.input.settings import optional_whole
 from bettertrees.input.targets import class_target
 from bettertrees.model import ModelMethods, TreeModel
-from bettertrees.model.state import State
 
 __all__ = ["as_tree_sum", "from_lightgbm"]
 
@@ -39,7 +38,7 @@ def as_tree_sum(model: Any, X: object = None) -> TreeModel:
     2
     """
     if isinstance(model, ModelMethods):
-        return TreeModel(State(model._model, model._state.classes))
+        return TreeModel(model._state.detached())
     library = _library(model)
     if library is None:
         raise TypeError(

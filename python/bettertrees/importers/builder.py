@@ -50,8 +50,14 @@ def build(source: Source) -> TreeModel:
     blocks = [column.given for column in source.columns if column.given]
     table = Table(len(blocks[0].values), None, blocks) if blocks and len(blocks[0].values) else None
     empty = _core.Model.from_json(json.dumps(document))
-    core = _core.with_foreign_trees(empty, views, list(map(_as_arrays, source.trees)), table)
-    return TreeModel(State(core, np.array(classes)))
+    return TreeModel(State(with_trees(empty, views, source.trees, table), np.array(classes)))
+
+
+def with_trees(
+    empty: _core.Model, views: list[tuple[list[float], list[float]]], trees: list[Nodes], table: Table | None
+) -> _core.Model:
+    """``views`` has each feature's codes in the library, and those that go with the missing values."""
+    return _core.with_foreign_trees(empty, views, list(map(_as_arrays, trees)), table)
 
 
 def _as_log_odds(source: Source) -> Source:

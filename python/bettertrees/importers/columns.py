@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from bettertrees.importers.source import Column
-from bettertrees.input.columns import Block
-from bettertrees.input.tables import Table, Wanted, as_table
+from bettertrees.input.tables import Wanted, as_table, outline
 
 
 def columns_of(
@@ -17,27 +16,19 @@ def columns_of(
     names = None if stored is None else [str(name) for name in stored]
     blocks, positions = None, list(range(count))
     if X is not None:
-        outline = as_table(X, Wanted((), None))
-        if outline.names and names:
-            positions = _positions(names, outline.names, spelling)
-        elif outline.n_columns != count:
-            raise ValueError(f"X has {outline.n_columns} features, but the model is expecting {count}")
-        if outline.names:
-            names = [outline.names[position] for position in positions]
-        blocks = single_columns(as_table(X, Wanted(set(positions), None)))
+        shape = outline(X)
+        if shape.names and names:
+            positions = _positions(names, shape.names, spelling)
+        elif shape.n_columns != count:
+            raise ValueError(f"X has {shape.n_columns} features, but the model is expecting {count}")
+        if shape.names:
+            names = [shape.names[position] for position in positions]
+        blocks = as_table(X, Wanted(set(positions), None)).columns()
     columns = [
         Column(names[index] if names else f"x{index}", blocks[position] if blocks else None)
         for index, position in enumerate(positions)
     ]
     return columns, names is not None
-
-
-def single_columns(table: Table) -> list[Block]:
-    return [
-        block._replace(values=values)
-        for block in table.blocks
-        for values in (block.values.T if block.values.ndim == 2 else [block.values])
-    ]
 
 
 def _positions(stored: list[str], given: list[str], spelling: Callable[[str], str]) -> list[int]:

@@ -42,16 +42,17 @@ def read(model: Any, X: object) -> Source:
         raise unsupported("scikit-learn", "models of several targets")
     columns, named = columns_of(getattr(model, "feature_names_in_", None), model.n_features_in_, X)
     classes = model.classes_ if is_classifier(model) else None
+    signs = _signs(getattr(model, "monotonic_cst", None), columns)
     if isinstance(model, _TREES + _FORESTS):
         is_forest = isinstance(model, _FORESTS)
         trees = [_nodes(tree.tree_) for tree in (model.estimators_ if is_forest else [model])]
         base = [0.0] * (1 if classes is None else len(classes))
-        return Source(columns, named, trees, base, "identity", classes, "mean" if is_forest else "sum")
+        return Source(
+            columns, named, trees, base, "identity", classes, "mean" if is_forest else "sum", signs=signs
+        )
     link = type(model._loss.link).__name__
     if isinstance(model, _HISTOGRAM_BOOSTERS):
         trees, base = _histogram_trees(model, columns), model._baseline_prediction.ravel().tolist()
-        signs = [] if model.monotonic_cst is None else model.monotonic_cst
-        signs = [signs.get(column.name, 0) for column in columns] if isinstance(signs, dict) else list(signs)
         return Source(
             columns, named, trees, base, _LINKS[link], classes, objective=str(model.loss), signs=signs
         )
@@ -69,6 +70,12 @@ def read(model: Any, X: object) -> Source:
         for output, tree in enumerate(stage)
     ]
     return Source(columns, named, trees, base, _LINKS[link], classes)
+
+
+def _signs(constraints: Any, columns: list[Column]) -> list[int]:
+    if isinstance(constraints, dict):
+        return [constraints.get(column.name, 0) for column in columns]
+    return [] if constraints is None else list(constraints)
 
 
 def _nodes(tree: Any, scale: float = 1.0, output: int | None = None) -> Nodes:

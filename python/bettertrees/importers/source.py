@@ -69,6 +69,18 @@ def unsupported(library: str, what: str, advice: str = "") -> ValueError:
     return ValueError(f"cannot import {library}'s {what}" + (advice and f": {advice}"))
 
 
+def require_whole_codes(library: str, column: Column) -> None:
+    """For a column of category codes. The library cuts a fraction off, which no test here does."""
+    if column.labels is None and column.given and column.given.values.dtype.kind == "f":
+        values = column.given.values
+        if len(fractions := values[np.isfinite(values) & (values != np.trunc(values))]):
+            raise unsupported(
+                library,
+                f"fractional category codes, such as {fractions[0]} in {column.name!r}",
+                "it cuts the fraction off, so apply numpy.trunc to that column, here and when you score",
+            )
+
+
 def single_precision(thresholds: ArrayLike, *, strict: bool = False) -> NDArray[np.float64]:
     """The greatest doubles that, rounded to float32, are at most (``strict``: below) the thresholds."""
     exact, down = np.asarray(thresholds, np.float64), np.float32(-np.inf)

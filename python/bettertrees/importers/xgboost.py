@@ -16,6 +16,7 @@ from bettertrees.importers.source import (
     Nodes,
     Source,
     listed_codes,
+    require_whole_codes,
     single_precision,
     unsupported,
 )
@@ -61,6 +62,7 @@ def read(model: Any, X: object) -> Source:
         if np.asarray(tree.missing_left)[node]
     }
     for feature, codes in listed_codes(trees).items():
+        require_whole_codes("XGBoost", columns[feature])
         # Unknown levels count as missing here, but XGBoost sends an unseen code with those not listed.
         if feature in unseen_apart:
             columns[feature].special = codes

@@ -59,7 +59,7 @@ def from_array(array: NDArray[Any], name: str) -> Block:
         times = np.where(np.isnat(array), np.nan, array.astype("datetime64[us]").view(np.int64))
         return Block(times, _kind_of_time(dtype))
     if dtype.kind in "OUT":
-        return _from_objects(array.tolist(), name)
+        return from_objects(array.tolist(), name)
     if dtype.kind == "c":
         raise ValueError(f"Complex data not supported, but column {name!r} holds some")
     raise unsupported(name, dtype)
@@ -79,7 +79,7 @@ def from_levels(positions: NDArray[Any], levels: list[Any], name: str, *, catego
     if categorical and all(hasattr(level, "closed") for level in levels):
         # The intervals of pandas.cut are labels.
         return Block(positions, "text", [str(level) for level in levels])
-    distinct = _from_objects([*levels, None], name)
+    distinct = from_objects([*levels, None], name)
     kind = "code" if categorical and distinct.kind == "number" else distinct.kind
     return Block(distinct.values[positions], kind, distinct.texts)
 
@@ -94,22 +94,24 @@ def text_block(positions: NDArray[Any], texts: list[str], name: str) -> Block:
 
 def _from_masked(array: "np.ma.MaskedArray[Any, Any]", name: str) -> Block:
     if array.dtype.kind in "OUT":
-        return _from_objects(array.tolist(), name)
+        return from_objects(array.tolist(), name)
     block = from_array(array.data, name)
     return block._replace(values=np.where(np.ma.getmaskarray(array), np.nan, block.values))
 
 
-def _from_objects(values: list[Any], name: str) -> Block:
-    if set(map(type, values)) <= {float, int, type(None)}:
+def from_objects(values: list[Any], name: str) -> Block:
+    """A column of Python values."""
+    types = set(map(type, values)) - {type(None)}
+    if types <= {float, int}:
         return Block(_floats(values, name))
+    if types == {str}:
+        return _from_texts(values, name)
     present = [None if is_missing(value) else value for value in values]
     examples = {_kind_of(value, name): value for value in present if value is not None}
     if set(examples) <= {"number", "boolean"}:
         return Block(_floats(present, name), "boolean" if set(examples) == {"boolean"} else "number")
     if set(examples) == {"text"}:
-        known: dict[str, int] = {}
-        positions = [-1 if text is None else known.setdefault(text, len(known)) for text in present]
-        return text_block(np.array(positions), list(known), name)
+        return _from_texts(present, name)
     if len(examples) > 1 and set(examples) != {"date", "timestamp"}:
         first, second, *_ = examples.values()
         raise ValueError(f"column {name!r} mixes values such as {first!r} and {second!r}; give it one type")
@@ -120,6 +122,12 @@ def _from_objects(values: list[Any], name: str) -> Block:
     return Block(
         np.array([np.nan if moment is None else microseconds(moment) for moment in moments]), max(examples)
     )
+
+
+def _from_texts(texts: list[str | None], name: str) -> Block:
+    known: dict[str, int] = {}
+    positions = [-1 if text is None else known.setdefault(text, len(known)) for text in texts]
+    return text_block(np.array(positions), list(known), name)
 
 
 def _floats(values: list[Any], name: str) -> NDArray[np.float64]:

@@ -1,23 +1,26 @@
-"""One column of pandas, polars or Arrow. Only its distinct texts ever become Python objects."""
+"""One column of pandas, polars or Arrow. Of a long one, only the distinct texts become Python objects."""
 
+import sys
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 
-from bettertrees.input.columns import Block, Kind, absent, from_array, from_levels, text_block, unsupported
+from bettertrees.input.columns import (
+    Block,
+    Kind,
+    absent,
+    from_array,
+    from_levels,
+    from_objects,
+    text_block,
+    unsupported,
+)
 
-
-def from_series(series: nw.Series[Any], name: str) -> Block:
-    if series.implementation.is_polars():
-        return _from_polars(series, name)
-    if series.implementation.is_pyarrow():
-        return from_arrow(series.to_native(), name)
-    return from_pandas(series.to_pandas(), name)
+#: Up to here, Python finds the distinct texts sooner than a library gets started.
+FEW_ROWS = 32
 
 
 def from_pandas(series: Any, name: str) -> Block:
-    """A pandas column, whose object and extension types narwhals leaves opaque."""
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return from_array(series.to_numpy(), name)
@@ -30,6 +33,8 @@ def from_pandas(series: Any, name: str) -> Block:
         return Block(numbers, "boolean" if dtype.kind == "b" else "number")
     if getattr(dtype, "tz", None) is not None:
         return from_array(series.dt.tz_convert(None).to_numpy(), name)._replace(kind="utc")
+    if len(series) <= FEW_ROWS:
+        return from_objects(series.tolist(), name)
     try:
         positions, levels = series.factorize()
     except TypeError as error:
@@ -44,7 +49,12 @@ def from_arrow(column: Any, name: str) -> Block:
     held = column.type
     if column.null_count == len(column):
         return absent(len(column))
-    if types.is_dictionary(held) or str(held) in ("string", "large_string", "string_view"):
+    if types.is_integer(held) or types.is_floating(held):
+        return from_array(column.to_numpy(), name)
+    is_text = str(held) in ("string", "large_string", "string_view")
+    if is_text and len(column) <= FEW_ROWS:
+        return from_objects(column.to_pylist(), name)
+    if is_text or types.is_dictionary(held):
         return _from_arrow_levels(column, name)
     if types.is_boolean(held):
         numbers = column.cast("float32") if column.null_count else column
@@ -52,8 +62,6 @@ def from_arrow(column: Any, name: str) -> Block:
     if types.is_decimal(held):
         # A direct cast can miss the nearest double, and so the side of a threshold.
         return Block(column.cast("string").cast("float64").to_numpy())
-    if types.is_integer(held) or types.is_floating(held):
-        return from_array(column.to_numpy(), name)
     if types.is_date(held) or types.is_timestamp(held):
         kind: Kind = "date" if types.is_date(held) else "utc" if held.tz else "timestamp"
         return from_array(column.to_numpy(), name)._replace(kind=kind)
@@ -69,21 +77,24 @@ def _from_arrow_levels(column: Any, name: str) -> Block:
     return from_levels(positions, encoded.dictionary.to_pylist(), name, categorical=True)
 
 
-def _from_polars(series: nw.Series[Any], name: str) -> Block:
-    dtype, nulls = series.dtype, series.null_count()
+def from_polars(series: Any, name: str) -> Block:
+    polars, dtype, nulls = sys.modules["polars"], series.dtype, series.null_count()
     if nulls == len(series):
         return absent(len(series))
-    if dtype in (nw.String, nw.Categorical, nw.Enum):
-        texts = series.drop_nulls().unique().cast(nw.String).to_list()
-        return text_block(series.cast(nw.Enum(texts)).to_native().to_physical().to_numpy(), texts, name)
-    if dtype.is_numeric() or dtype == nw.Boolean:
-        plain = not nulls and not dtype.is_decimal() and dtype not in (nw.Int128, nw.UInt128)
-        block = from_array((series if plain else series.cast(nw.Float64)).to_numpy(), name)
-        return block._replace(kind="boolean") if dtype == nw.Boolean else block
-    if dtype == nw.Date or isinstance(dtype, nw.Datetime):
+    if dtype.is_numeric() or dtype == polars.Boolean:
+        # NumPy has no nulls, decimals or integers of 128 bits.
+        plain = not nulls and not dtype.is_decimal() and not type(dtype).__name__.endswith("128")
+        block = from_array((series if plain else series.cast(polars.Float64)).to_numpy(), name)
+        return block._replace(kind="boolean") if dtype == polars.Boolean else block
+    if dtype in (polars.String, polars.Categorical, polars.Enum):
+        if len(series) <= FEW_ROWS:
+            return from_objects(series.to_list(), name)
+        texts = series.drop_nulls().unique().cast(polars.String).to_list()
+        return text_block(series.cast(polars.Enum(texts)).to_physical().to_numpy(), texts, name)
+    if dtype in (polars.Date, polars.Datetime):
         zone = getattr(dtype, "time_zone", None)
-        kind: Kind = "date" if dtype == nw.Date else "utc" if zone else "timestamp"
-        return Block(series.dt.timestamp("us").cast(nw.Float64).to_numpy(), kind)
-    if dtype == nw.Object:
-        return from_array(series.to_numpy(), name)
+        kind: Kind = "date" if dtype == polars.Date else "utc" if zone else "timestamp"
+        return Block(series.dt.timestamp("us").cast(polars.Float64).to_numpy(), kind)
+    if dtype == polars.Object:
+        return from_objects(series.to_list(), name)
     raise unsupported(name, dtype)

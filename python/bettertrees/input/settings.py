@@ -78,6 +78,12 @@ def jobs(n_jobs: object) -> int | None:
     return None if n_jobs is None else int(n_jobs)
 
 
+def scorer(scoring: object) -> Any:
+    if not (scoring is None or isinstance(scoring, str) or callable(scoring)):
+        raise ValueError(f"scoring must be None, the name of a scorer or a callable, not {scoring!r}")
+    return scoring
+
+
 def seed(random_state: object) -> int:
     """``None`` is a fixed seed too: the same data gives the same model."""
     if isinstance(random_state, np.random.RandomState):

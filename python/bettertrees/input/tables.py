@@ -8,8 +8,10 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from bettertrees.input.columns import Block, absent, from_array
-from bettertrees.input.series import from_arrow, from_pandas, from_series
+from bettertrees.input.columns import Block, absent, from_array, from_objects
+from bettertrees.input.series import FEW_ROWS, from_arrow, from_pandas, from_polars
+
+_MANY_COLUMNS = 8
 
 
 class Table(NamedTuple):
@@ -26,6 +28,14 @@ class Table(NamedTuple):
 
     def feature_names(self) -> list[str]:
         return self.names or [f"x{position}" for position in range(self.n_columns)]
+
+    def columns(self) -> list[Block]:
+        """A block for each column."""
+        return [
+            block._replace(values=values)
+            for block in self.blocks
+            for values in (block.values.T if block.values.ndim == 2 else [block.values])
+        ]
 
     def take(self, rows: NDArray[np.integer[Any]]) -> "Table":
         """The rows at these positions."""
@@ -56,13 +66,15 @@ def as_table(X: object, wanted: Wanted | None = None) -> Table:
         return X
     if isinstance(X, np.ndarray):
         return _from_matrix(X, wanted)
-    if nw.dependencies.is_pandas_dataframe(X):
-        return _from_frame(
-            len(X), list(X.columns), lambda at, name: from_pandas(_pandas_column(X, at), name), wanted
-        )
+    if (pandas := nw.dependencies.get_pandas()) and isinstance(X, pandas.DataFrame):
+        return _from_pandas_frame(X, wanted)
+    if (polars := nw.dependencies.get_polars()) and isinstance(X, polars.DataFrame):
+        return _from_frame(len(X), X.columns, lambda at, name: from_polars(X.to_series(at), name), wanted)
     if (arrow := nw.dependencies.get_pyarrow()) and isinstance(X, (arrow.Table, arrow.RecordBatch)):
-        columns = arrow.table(X).columns
-        return _from_frame(len(X), X.schema.names, lambda at, name: from_arrow(columns[at], name), wanted)
+        table = X if isinstance(X, arrow.Table) else arrow.table(X)
+        return _from_frame(
+            len(X), X.schema.names, lambda at, name: from_arrow(table.column(at), name), wanted
+        )
     if isinstance(X, (list, tuple)):
         return _from_rows(X, wanted)
     if hasattr(X, "tocsr"):
@@ -73,10 +85,14 @@ def as_table(X: object, wanted: Wanted | None = None) -> Table:
     if isinstance(frame, nw.LazyFrame):
         raise TypeError("X is a lazy frame; collect it first")
     if isinstance(frame, nw.DataFrame):
-        return _from_frame(
-            len(frame), frame.columns, lambda _, name: from_series(frame.get_column(name), name), wanted
-        )
+        is_wrapped = (native := frame.to_native()) is not X
+        return as_table(native, wanted) if is_wrapped else _from_pandas_frame(frame.to_pandas(), wanted)
     return _from_matrix(np.asarray(X), wanted)
+
+
+def outline(X: object) -> Table:
+    """The size and the names of ``X``, without converting a column."""
+    return as_table(X, Wanted((), None))
 
 
 def training_table(X: object) -> Table:
@@ -88,9 +104,23 @@ def training_table(X: object) -> Table:
     return table
 
 
-def _pandas_column(frame: Any, position: int) -> Any:
-    # By label is twice as fast, but a repeated label would give several columns.
-    return frame[frame.columns[position]] if frame.columns.is_unique else frame.iloc[:, position]
+def _from_pandas_frame(frame: Any, wanted: Wanted | None) -> Table:
+    labels, rows = frame.columns.tolist(), len(frame)
+    # pandas takes as long to hand out two columns as to copy a few rows of numbers whole.
+    is_row = wanted is not None and rows <= FEW_ROWS and len(wanted.positions) >= _MANY_COLUMNS
+    if is_row and all(
+        isinstance(held, np.dtype) and held.kind in "fiu" for held in set(frame.dtypes.tolist())
+    ):
+        columns = frame.to_numpy(np.float64).T
+        return _from_frame(rows, labels, lambda at, name: from_array(columns[at], name), wanted)
+
+    def column(position: int, name: str) -> Block:
+        # By label is twice as fast, but a repeated label would give several columns.
+        return from_pandas(
+            frame[labels[position]] if frame.columns.is_unique else frame.iloc[:, position], name
+        )
+
+    return _from_frame(rows, labels, column, wanted)
 
 
 def _from_rows(rows: Sequence[Any], wanted: Wanted | None) -> Table:
@@ -98,7 +128,7 @@ def _from_rows(rows: Sequence[Any], wanted: Wanted | None) -> Table:
         keys = list(dict.fromkeys(key for row in rows for key in row))
 
         def column(position: int, name: str) -> Block:
-            return from_array(np.fromiter((row.get(keys[position]) for row in rows), object), name)
+            return from_objects([row.get(keys[position]) for row in rows], name)
 
         return _from_frame(len(rows), keys, column, wanted)
     try:
@@ -123,8 +153,9 @@ def _from_frame(
             lacking, respelled = set(wanted.names).difference(names), [n.replace(" ", "_") for n in names]
             found += [(position, name) for position, name in enumerate(respelled) if name in lacking]
         return Table(rows, [name for _, name in found], [convert(at, names[at]) for at, _ in found])
+    unread = absent(rows)
     blocks = [
-        convert(position, name) if wanted is None or position in wanted.positions else absent(rows)
+        convert(position, name) if wanted is None or position in wanted.positions else unread
         for position, name in enumerate(names or [f"x{position}" for position in range(len(labels))])
     ]
     return Table(rows, names, blocks)

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bettertrees.model import TreeModel, from_dict
-from bettertrees.model.state import State
+from bettertrees.model import TreeModel
+from bettertrees.model.state import State, with_fields
 from bettertrees.model.structure import Split
 
 #: ``(tree, leaf)``, or ``None`` for the root of a new tree.
@@ -56,4 +56,4 @@ def copy_cut(piece: Piece, model: TreeModel, place: Place) -> tuple[tuple[int, i
 
 def rewritten(model: TreeModel, **fields: Any) -> TreeModel:
     """A copy of ``model`` with these fields of its file replaced."""
-    return TreeModel(State(from_dict(model.to_dict() | fields)._model, model.classes_))
+    return TreeModel(State(with_fields(model._model, **fields), model.classes_))

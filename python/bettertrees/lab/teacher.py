@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.model_selection import cross_val_predict
 
+from bettertrees._splitting import split_rows
 from bettertrees.input import settings
 from bettertrees.input.labels import as_labels, two_classes
 from bettertrees.trees import SurrogateRandomForestClassifier
@@ -32,7 +33,6 @@ def crossfit_teacher(
         teacher = SurrogateRandomForestClassifier(
             min_samples_leaf=5, max_features=0.3, max_surrogates=0, random_state=seed
         )
-    if isinstance(cv, (int, np.integer)):
-        cv = StratifiedKFold(cv, shuffle=True, random_state=seed)
-    shares = cross_val_predict(teacher, X, positive.astype(int), cv=cv, method="predict_proba")
+    folds = split_rows(cv, positive, seed, X=X)
+    shares = cross_val_predict(teacher, X, positive.astype(int), cv=folds, method="predict_proba")
     return np.asarray(shares[:, 1], np.float64)

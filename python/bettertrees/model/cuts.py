@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bettertrees.input.columns import from_array, is_missing
+from bettertrees.input.columns import from_objects, is_missing
 from bettertrees.input.settings import by_feature, feature_position, is_list, listed, real
 from bettertrees.model.structure import Feature, Structure
 
@@ -62,7 +62,7 @@ def _threshold(column: Feature, threshold: object) -> float:
     if column.is_time:
         moment = _parsed_time(threshold) if isinstance(threshold, str) else threshold
         if isinstance(moment, (dt.date, np.datetime64)):
-            block = from_array(np.array([moment], dtype=object), column.name)
+            block = from_objects([moment], column.name)
             if (block.kind == "utc") == column.utc:
                 return float(block.values[0])
         needed = "a time with a time zone" if column.utc else "a date or time without a time zone"

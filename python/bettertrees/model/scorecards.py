@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from bettertrees.model.state import Holder, State
+from bettertrees.model.state import Holder
 
 if TYPE_CHECKING:
     from bettertrees.scorecard import Scorecard
@@ -30,4 +30,4 @@ class Scorecards(Holder):
         """
         from bettertrees.scorecard import Scorecard
 
-        return Scorecard(State(self._model, self._state.classes), points, odds, pdo, bad, self._threads())
+        return Scorecard(self._state.detached(), points, odds, pdo, bad, self._threads())

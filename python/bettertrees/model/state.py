@@ -1,5 +1,6 @@
 """The one mutable thing behind a model: which version of it is current."""
 
+import json
 from functools import cached_property
 from typing import Any
 
@@ -41,12 +42,21 @@ class State:
         self.earlier.append(self.current)
         self.current = Version(core)
 
+    def detached(self) -> "State":
+        """The current version alone, whose edits leave this state as it is."""
+        return State(self.current.core, self.classes)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _restored, (self.current.core.to_json(), self.classes)
 
 
 def _restored(text: str, classes: NDArray[Any]) -> State:
     return State(_core.Model.from_json(text), np.array(classes))
+
+
+def with_fields(core: _core.Model, **fields: Any) -> _core.Model:
+    """A copy with these fields of its file replaced, which is checked as a file is."""
+    return _core.Model.from_json(json.dumps(json.loads(core.to_json()) | fields))
 
 
 class Holder:

@@ -22,7 +22,7 @@ class TreeModel(ModelMethods):
         return self._own_state
 
     def __copy__(self) -> "TreeModel":
-        return TreeModel(State(self._model, self._state.classes))
+        return TreeModel(self._state.detached())
 
     def __repr__(self) -> str:
         return f"<TreeModel: {text.summary(self._structure, self._structure.decimals)}>"

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from bettertrees._extras import require
+from bettertrees._splitting import Positions
 from bettertrees._threads import in_threads
 from bettertrees.input import settings
 from bettertrees.input.roles import SpecialValues
-from bettertrees.input.tables import Table
 from bettertrees.sums.base import SumClassifier
 from bettertrees.sums.classifiers import BudgetClassifier
-from bettertrees.sums.folds import Folds
+from bettertrees.sums.folds import Folds, Part
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -96,34 +97,13 @@ class BudgetClassifierCV(SumClassifier):
         if not budgets:
             raise ValueError("budgets is empty; give at least one")
         seed = settings.seed(self.random_state)
-        per_row = {"sample_weight": sample_weight, "y_soft": y_soft, "offset": offset}
-        data = Folds(X, y, per_row, self.class_weight, self.scoring)
-        folds = data.split(self.cv, groups, seed)
-
-        def tasks() -> Iterator[tuple[int, int, tuple[Table, Any, dict[str, Any]]]]:
-            for fold, (train, _) in enumerate(folds):
-                part = data.part(train)
-                # The largest first, so that one beyond the limit is refused at once.
-                yield from ((fold, budget, part) for budget in reversed(budgets))
-
-        def fitted(task: tuple[int, int, tuple[Table, Any, dict[str, Any]]]) -> tuple[int, BudgetClassifier]:
-            fold, budget, (table, labels, extras) = task
-            return fold, self._candidate(budget, seed, n_jobs=1).fit(table, labels, **extras)
-
-        results = []
-        with self._progress(len(folds) * len(budgets), "fit") as progress:
-            for fold, model in in_threads(fitted, tasks(), self._threads()):
-                results.append((*data.scores(model, fold, folds[fold][1]), model.n_splits_))
-                if progress:
-                    progress(len(results))
-        scores, areas, losses, cuts = np.reshape(results, (len(folds), len(budgets), 4)).T[:, ::-1]
-        table = _results(budgets, scores, areas, cuts) | {"log_likelihood_gain": data.evidence(losses, folds)}
+        extras = {"sample_weight": sample_weight, "y_soft": y_soft, "offset": offset}
+        data = Folds(X, y, extras, self.class_weight, self.scoring)
+        table = self._cross_validated(data, data.split(self.cv, groups, seed), budgets, seed)
         chosen = (
             int(np.argmax(table["mean_test_score"] >= _least_accepted(table))) if _has_signal(table) else 0
         )
-        winner = self._candidate(budgets[chosen], seed, self.n_jobs).fit(
-            data.table, data.labels, **data.extras
-        )
+        winner = data.whole.fit(self._candidate(budgets[chosen], seed, self.n_jobs))
         self.cv_results_, self.best_index_, self.best_estimator_ = table, chosen, winner
         self.best_params_, self.best_score_ = table["params"][chosen], float(table["mean_test_score"][chosen])
         self._scoring = self.scoring
@@ -133,8 +113,6 @@ class BudgetClassifierCV(SumClassifier):
     def plot_frontier(self) -> "Figure":
         """The cross-validated score and AUC at each budget, with the chosen budget marked."""
         require("matplotlib", "plot")
-        from sklearn.utils.validation import check_is_fitted
-
         from bettertrees.plot import frontier
 
         check_is_fitted(self)
@@ -146,6 +124,28 @@ class BudgetClassifierCV(SumClassifier):
             self._scoring,
             has_signal=_has_signal(results),
         )
+
+    def _cross_validated(
+        self, data: Folds, folds: list[tuple[Positions, Positions]], budgets: list[int], seed: int
+    ) -> dict[str, Any]:
+        def tasks() -> Iterator[tuple[int, int, Part]]:
+            for fold, (train, _) in enumerate(folds):
+                part = data.part(train)
+                # The largest first, so that one beyond the limit is refused at once.
+                yield from ((fold, budget, part) for budget in reversed(budgets))
+
+        def fitted(task: tuple[int, int, Part]) -> tuple[int, BudgetClassifier]:
+            fold, budget, part = task
+            return fold, part.fit(self._candidate(budget, seed, n_jobs=1))
+
+        results = []
+        with self._progress(len(folds) * len(budgets), "fit") as progress:
+            for fold, model in in_threads(fitted, tasks(), self._threads()):
+                results.append((*data.scores(model, fold, folds[fold][1]), model.n_splits_))
+                if progress:
+                    progress(len(results))
+        scores, areas, losses, cuts = np.reshape(results, (len(folds), len(budgets), 4)).T[:, ::-1]
+        return _results(budgets, scores, areas, cuts) | {"log_likelihood_gain": data.evidence(losses, folds)}
 
     def _candidate(self, budget: int, seed: int, n_jobs: int | None) -> BudgetClassifier:
         return self._relative(

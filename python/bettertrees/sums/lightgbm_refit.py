@@ -1,6 +1,5 @@
 """A sum whose cuts LightGBM finds, and whose leaves are solved together."""
 
-import json
 import os
 from typing import Any
 
@@ -10,15 +9,17 @@ from numpy.typing import NDArray
 from bettertrees import _core
 from bettertrees._extras import require
 from bettertrees.importers import lightgbm
-from bettertrees.importers.builder import build
-from bettertrees.importers.columns import single_columns
-from bettertrees.importers.source import Column, Nodes
+from bettertrees.importers.builder import with_trees
+from bettertrees.importers.source import Nodes
 from bettertrees.input import settings
 from bettertrees.input.columns import Block
 from bettertrees.input.tables import Table
 from bettertrees.input.targets import Target
+from bettertrees.input.weights import as_counts
+from bettertrees.model.state import with_fields
 from bettertrees.model.structure import Feature, Structure
 from bettertrees.sums.base import SumClassifier
+from bettertrees.sums.classifiers import BudgetClassifier
 
 _MOST_ROUNDS = 100_000
 #: LightGBM's threads do not survive a fork, and a child that asks for them waits for ever.
@@ -69,47 +70,38 @@ class LightGBMRefitClassifier(SumClassifier):
 
     def _grow(self, table: Table, target: Target) -> _core.Model:
         threads, lam = self._threads(), _amount("refit_lam", self.refit_lam)
-        # A fit of one cut checks the input, and learns the levels as every other fit does.
-        stump: dict[str, Any] = {
-            "max_splits": 1,
-            "max_depth": None,
-            "monotone": [],
-            "special_values": [],
-            "seed": 0,
-        }
-        stump["categorical"] = self._categorical(table)
-        known = Structure(_core.fit_sum(table, target, stump, threads, None))
-        rows, labels, weights = _examples(target, table.rows, len(known.classes))
-        blocks = single_columns(table)
-        matrix = np.column_stack([_codes(*pair)[rows] for pair in zip(blocks, known.features, strict=True)])
+        # The model takes its features from a fit of one cut, so that they are those of every other sum.
+        stump = self._relative(BudgetClassifier, max_splits=1, verbose=False)._grow(table, target)
+        known = Structure(stump)
+        booster, values = self._boosted(table, target, known)
+        source = lightgbm.read(booster, None)
+        empty = with_fields(stump, base=source.base, trees=[])
+        views = [(list(map(float, range(len(feature.levels)))), list[float]()) for feature in known.features]
+        imported = with_trees(empty, views, [_readable(tree, values) for tree in source.trees], None)
+        refit: dict[str, Any] = {"lam": lam, "trees": None, "frozen": [], "keep_base": False, "monotone": []}
+        refitted = imported.merge_duplicates().refit_leaves(table, target, refit, threads)
+        self.lgbm_ = booster
+        # Merging and refitting were steps of the fit, not edits.
+        return with_fields(refitted, edits=[])
 
+    def _boosted(
+        self, table: Table, target: Target, known: Structure
+    ) -> tuple[Any, list[NDArray[np.float64]]]:
+        """The fitted LightGBM, and the distinct values that it saw of each feature."""
+        rows, labels, weights = _examples(target, table.rows, len(known.classes))
+        columns = [_codes(*pair)[rows] for pair in zip(table.columns(), known.features, strict=True)]
+        offsets = None if target.offsets is None else target.offsets.reshape(table.rows, -1)[rows].squeeze()
         booster = require("lightgbm", "lightgbm").LGBMClassifier(**self._settings(len(known.base)))
         with self._progress(booster.n_estimators, "round") as progress:
             booster.fit(
-                matrix,
+                np.column_stack(columns),
                 labels,
                 sample_weight=weights,
-                init_score=None
-                if target.offsets is None
-                else target.offsets.reshape(table.rows, -1)[rows].squeeze(),
+                init_score=offsets,
                 categorical_feature=[feature.index for feature in known.features if feature.is_categorical],
                 callbacks=[lambda state: progress(state.iteration + 1)] if progress else None,
             )
-        source, values = lightgbm.read(booster, None), list(map(np.unique, matrix.T))
-        source = source._replace(
-            columns=[
-                Column(feature.name, block, feature.levels if feature.is_categorical else None)
-                for block, feature in zip(blocks, known.features, strict=True)
-            ],
-            named=known.named,
-            trees=[_readable(tree, values) for tree in source.trees],
-            classes=np.array(known.classes),
-        )
-        refit: dict[str, Any] = {"lam": lam, "trees": None, "frozen": [], "keep_base": False, "monotone": []}
-        model = build(source)._model.merge_duplicates().refit_leaves(table, target, refit, threads)
-        self.lgbm_ = booster
-        # Merging and refitting were steps of the fit, not edits.
-        return _core.Model.from_json(json.dumps(json.loads(model.to_json()) | {"edits": []}))
+        return booster, list(map(np.unique, columns))
 
     def _settings(self, outputs: int) -> dict[str, Any]:
         leaves = settings.whole("num_leaves", self.num_leaves, 2)
@@ -146,11 +138,8 @@ def _amount(name: str, value: object) -> float:
 
 def _examples(target: Target, rows: int, classes: int) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
     """Rows, classes and weights. LightGBM takes no probabilities, so a row stands once for each class."""
-    weights = np.ones(rows) if target.weights is None else target.weights
-    # LightGBM keeps weights in single precision.
-    relative = weights / weights.max()
-    mean = relative[weights > 0].mean()
-    weights = relative / mean * np.clip(mean * weights.max(), 1, 1e9)
+    # LightGBM keeps weights in single precision, and its penalty must mean what the core's does.
+    weights = np.ones(rows) if target.weights is None else as_counts(target.weights)
     if target.values.dtype.kind != "f":
         kept = np.flatnonzero(weights)
         return kept, target.values[kept].astype(int), weights[kept]

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.model_selection import check_cv
 
 from bettertrees import _core
+from bettertrees._splitting import split_rows
 from bettertrees.input import settings
 from bettertrees.input.tables import Table
 from bettertrees.input.targets import Target
@@ -150,7 +150,10 @@ class FastDecisionTreeClassifierCV(CartClassifier, SingleTree):
             for value in settings.listed("shrinkage_grid", self.shrinkage_grid)
         ]
         chosen = self._settings(table, classes) | _gini(self, table)
-        folds = self._folds(target, chosen["seed"])
+        folds = [
+            (train.astype(np.uint32), test.astype(np.uint32))
+            for train, test in split_rows(self.cv, target.values, chosen["seed"], target.weights)
+        ]
         with self._progress(len(folds), "fold") as progress:
             grid = (sizes, shrinkages, folds)
             losses = _core.size_losses(table, target, chosen, grid, self._threads(), progress)
@@ -161,13 +164,6 @@ class FastDecisionTreeClassifierCV(CartClassifier, SingleTree):
         winner._fit(table, classes, target)
         self.cv_scores_, self.best_params_, self.best_estimator_ = scores, best, winner
         self.model_ = winner.model_
-
-    def _folds(self, target: Target, seed: int) -> list[tuple[NDArray[np.uint32], NDArray[np.uint32]]]:
-        splitter = check_cv(self.cv, target.values, classifier=True)
-        if isinstance(self.cv, (int, np.integer)):
-            splitter.shuffle, splitter.random_state = True, seed % 2**32
-        rows = np.arange(len(target.values), dtype=np.uint32)
-        return [(rows[train], rows[test]) for train, test in splitter.split(rows, target.values)]
 
 
 def _gini(tree: FastDecisionTreeClassifier | FastDecisionTreeClassifierCV, table: Table) -> dict[str, Any]:

@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import check_scoring
 from sklearn.utils import Bunch
 
-from bettertrees.input.settings import seed, whole
-from bettertrees.input.tables import training_table
+from bettertrees.input import settings
+from bettertrees.input.tables import outline
 from bettertrees.model import ModelMethods, TreeModel
 
 Order = NDArray[np.intp]
@@ -53,12 +53,13 @@ def permutation_importance(
         ``importances`` with a row per column of ``X`` and a column per repeat, and each row's
         ``importances_mean`` and ``importances_std``.
     """
-    repeats, random = whole("n_repeats", n_repeats, 1), np.random.default_rng(seed(random_state))
-    if not (scoring is None or isinstance(scoring, str) or callable(scoring)):
-        raise ValueError(f"scoring must be one scorer or its name, not {scoring!r}")
+    repeats, random = (
+        settings.whole("n_repeats", n_repeats, 1),
+        np.random.default_rng(settings.seed(random_state)),
+    )
     if isinstance(estimator, TreeModel):
         estimator = (_Classifier if len(estimator.classes_) else _Regressor)(estimator)
-    scorer, table = check_scoring(estimator, scoring), training_table(X)
+    scorer, table = check_scoring(estimator, settings.scorer(scoring)), outline(X)
     baseline, shuffled = scorer(estimator, X, y), _shuffler(X)
     importances = np.empty((table.n_columns, repeats))
     for repeat in range(repeats):
