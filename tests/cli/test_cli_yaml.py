@@ -5,7 +5,6 @@ import io
 import json
 import re
 import sqlite3
-from html.parser import HTMLParser
 from pathlib import Path
 
 import duckdb
@@ -21,6 +20,7 @@ import bettertrees
 from bettertrees.cli.data import files
 from bettertrees.cli.tally import Ranking
 from bettertrees.joint import YAML_DEFAULTS, JointSplitForestClassifier
+from page_reading import Parsed
 
 CARD = """
 features:
@@ -57,18 +57,8 @@ def assert_scored_by(model, X):
     return found
 
 
-class Read(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.attributes, self.text = set(), set(), ""
-        self.feed(Path(path).read_text("utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        self.attributes |= {name for name, _ in attributes}
-
-    def handle_data(self, text):
-        self.text += text
+def read(path):
+    return Parsed(Path(path).read_text("utf-8"))
 
 
 def test_the_required_keys_give_the_forest_with_its_files_and_pages(command, monkeypatch):
@@ -93,10 +83,10 @@ def test_the_required_keys_give_the_forest_with_its_files_and_pages(command, mon
     for label in ("no", "yes"):
         scores = found[f"score_{label}"]
         for page in (f"report/{label}_roc.html", "report/all_roc.html"):
-            assert f"{metrics.roc_auc_score(label == Y, scores):.4f}" in Read(page).text
-            assert f"{(scores[label == Y] >= 0).mean():.1%}" in Read(page).text
-        assert f"{found.correct[label == Y].mean():.2%}" in Read("report/multi_class_result.html").text
-    assert f"{found.correct.mean():.2%}" in Read("report/multi_class_result.html").text
+            assert f"{metrics.roc_auc_score(label == Y, scores):.4f}" in read(page).text
+            assert f"{(scores[label == Y] >= 0).mean():.1%}" in read(page).text
+        assert f"{found.correct[label == Y].mean():.2%}" in read("report/multi_class_result.html").text
+    assert f"{found.correct.mean():.2%}" in read("report/multi_class_result.html").text
 
 
 def test_infer_needs_no_labels_and_no_card(command):
@@ -294,9 +284,9 @@ def test_hostile_labels_are_no_path_markup_or_formula(command):
     assert len({name.lower() for name in snapshot("model")}) == len(labels) + 2
     assert len({name.lower() for name in snapshot("report")}) == len(labels) + 2
     for page in Path("report").iterdir():
-        assert not {"script", "link", "img"} & Read(page).tags
-        assert "src" not in Read(page).attributes
-    assert "<script>x</script>" in Read("report/all_roc.html").text
+        assert not {"script", "link", "img"} & set(read(page).tags)
+        assert "src" not in dict(read(page).attributes)
+    assert "<script>x</script>" in read("report/all_roc.html").text
     found = cells("scores.csv")
     assert {"score_A", "score_a_"} < set(found)
     assert "'=1+1" in found["predicted_default"]

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import sqlglot
-from export_cases import Case, Column, every_kind, number, random_case, stored_as
+from export_cases import Case, Column, document, every_kind, number, random_case, stored_as
 from sql_engines import DuckDB, SQLite, assert_agrees
 from test_onnx_export import assert_agrees_by_name
 
@@ -50,6 +50,17 @@ def test_a_fitted_model_agrees_on_real_rows():
     assert_agrees(DuckDB(), case)
     assert_agrees(SQLite(), case)
     assert_agrees_by_name(*case)
+
+
+@pytest.mark.parametrize("terms", [{"a": 1, "b": 1}, {"b": 1, "a": 1}])
+def test_each_term_is_read_as_zero_within_its_own_bound(terms):
+    features = [{"name": "a", "kind": "number", "zero_within": 0.5}, {"name": "b", "kind": "number"}]
+    model = bettertrees.from_dict(document(features, []))
+    model.add_stump(terms, 0.25, -1, 1)
+    rows = pa.table({"id": [0, 1, 2], "a": [0.4, 0.0, 0.6], "b": [0.2, 0.4, 0.0]})
+    assert model.apply(rows).ravel().tolist() == [1, 2, 2]
+    assert_agrees(DuckDB(), Case(model, rows))
+    assert_agrees_by_name(model, rows)
 
 
 SIZES = {"flat": (1,) * 60 + (5,) * 10, "nested": (90,)}

@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
-from pages import Parsed
 from sklearn import metrics
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.model_selection import KFold
 
 import bettertrees as bt
 import synthetic
+from bettertrees.experimental import ObliqueFIGSClassifier
+from page_reading import Parsed
 
 X, y = synthetic.numbers(600)
 THREE = y + (X[:, 4] > 0)
@@ -19,6 +20,8 @@ THREE = y + (X[:, 4] > 0)
     [
         (bt.BudgetClassifier(6), THREE),
         (bt.CompactTreeBooster(8), y),
+        (bt.LightGBMRefitClassifier(8), y),
+        (ObliqueFIGSClassifier(6), y),
         (bt.BudgetRegressor(6), X[:, 0] + y),
         (bt.FastDecisionTreeClassifierCV((4, 8), (1,)), THREE),
         (bt.SurrogateRandomForestClassifier(4, max_depth=3), y),
@@ -32,7 +35,7 @@ def test_each_kind_of_estimator(model, labels):
     assert report.metrics == pytest.approx(
         {name: each.apparent for name, each in stability.performance.items()}
     )
-    assert report.origin != "other"
+    assert report.origin == "training"
     assert all(len(row) == len(table[0]) for table in Parsed(report.html).tables for row in table)
     assert report.psi["x0"] > 0.05
     prediction, low, high = stability.interval(X[:9])

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from pages import Parsed, figures
 from scipy import stats
 from scipy.special import logit
 from sklearn import metrics
@@ -11,11 +10,13 @@ from sklearn.linear_model import LogisticRegression
 
 import synthetic
 from bettertrees import (
+    BudgetClassifier,
     FastDecisionTreeClassifier,
     SurrogateRandomForestClassifier,
     SurrogateRandomForestRegressor,
 )
 from bettertrees.validation.metrics import Ranking, equal_bins, wilson
+from page_reading import Parsed, figures
 
 
 @pytest.fixture(scope="module")
@@ -94,6 +95,16 @@ def test_importances_and_information_values(built, later):
     assert figures(table.Importance) == pytest.approx(importances[table.index], abs=5.1e-4)
     shares = pd.crosstab(X.city.isin(["Lima", "Rome"]) + 2 * X.city.isna(), y, normalize="columns")
     assert float(table["Information value"].city) == pytest.approx(jeffreys(shares[0], shares[1]), abs=5.1e-4)
+
+
+def test_a_pure_bin_has_the_information_value_of_the_scorecard():
+    X = pd.DataFrame({"debt": np.repeat([0, 1], 100)})
+    y = (X.debt == 1) & (X.index % 2 == 0)
+    model = BudgetClassifier(1).fit(X, y)
+    shown = Parsed(model.report(X, y).html).table("Importance")["Information value"]
+    good, bad = np.array([100.5, 50]) / 150, np.array([0.5, 50]) / 50
+    assert model.scorecard().table(X, y).iv.sum() == pytest.approx((good - bad) @ np.log(good / bad))
+    assert figures(shown) == pytest.approx([(good - bad) @ np.log(good / bad)], abs=5.1e-4)
 
 
 def jeffreys(first, second):

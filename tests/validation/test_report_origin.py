@@ -7,6 +7,7 @@ import synthetic
 from bettertrees import (
     BudgetClassifier,
     FastDecisionTreeClassifier,
+    JointSplitForestClassifier,
     SurrogateDecisionTreeRegressor,
     SurrogateRandomForestClassifier,
     from_dict,
@@ -19,6 +20,7 @@ ESTIMATORS = [
     FastDecisionTreeClassifier(),
     FastDecisionTreeClassifier(max_depth=3, class_weight={1: 3}),
     SurrogateDecisionTreeRegressor(max_depth=4),
+    JointSplitForestClassifier(n_estimators=2),
     SurrogateRandomForestClassifier(10),
     SurrogateRandomForestClassifier(60, max_depth=2),
 ]

@@ -10,10 +10,11 @@ import sys
 
 import numpy as np
 import pytest
-from pages import CLOSER, IMAGE, SCRIPT, Parsed, hostile_report
+from hostile import CLOSER, IMAGE, SCRIPT, hostile_report
 
 from bettertrees import load
 from bettertrees.validation.charts import Axis, Series, line_chart
+from page_reading import Parsed
 
 
 def test_names_levels_and_labels_stay_text():

@@ -4,11 +4,11 @@ import pickle
 
 import numpy as np
 import pytest
-from pages import Parsed, figures
 from sklearn.metrics import roc_auc_score
 
 import synthetic
 from bettertrees import BudgetClassifier, BudgetClassifierCV, FastDecisionTreeClassifier, from_dict
+from page_reading import Parsed, figures
 
 
 @pytest.fixture(scope="module")

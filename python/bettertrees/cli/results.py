@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from bettertrees.cli.data.files import is_parquet
+from bettertrees.cli.data.opening import is_parquet
 from bettertrees.cli.data.output import as_cell
 from bettertrees.cli.scoring import Batch
 from bettertrees.export.names import yielding_to

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from bettertrees._threads import thread_limit
-from bettertrees.cli.data.files import Cells, CsvFile, DataFile, folded
+from bettertrees.cli.data.files import Cells, DataFile, folded
 from bettertrees.cli.data.values import converted, filled, kind_for, label_kind, single
 from bettertrees.cli.terminal import listing, note
 from bettertrees.model.structure import Feature, Structure
@@ -176,4 +176,4 @@ def _common_type(name: str, files: Sequence[DataFile]) -> Any:
 
 def _as_typed(cells: Cells) -> Any:
     values = cells.values
-    return pc.if_else(pc.equal(values, ""), None, values) if isinstance(cells.file, CsvFile) else values
+    return values if cells.file.states_types else pc.if_else(pc.equal(values, ""), None, values)

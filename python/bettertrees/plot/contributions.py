@@ -10,7 +10,7 @@ from bettertrees.model.text import counted
 from bettertrees.plot import palette
 from bettertrees.plot.row import Row
 from bettertrees.plot.score import Score
-from bettertrees.plot.sheet import PAGE_WIDTH, SIGN_KEY, Sheet, round_ticks
+from bettertrees.plot.sheet import PAGE_WIDTH, SIGN_KEY, Sheet, graduate, round_ticks
 from bettertrees.plot.typeset import ASIDE, BODY, SMALL, STRONG, Line, height_of, width_of
 from bettertrees.plot.wording import abridged, amount, with_symbols
 
@@ -114,6 +114,5 @@ def _mark_scale(axes: Axes, low: float, high: float, width: float, label: str) -
         if (len(ticks) + 1) * (max(map(SMALL.width, ticks.values()), default=0) + 6) <= width:
             break
     axes.set_xlim(low, high)
-    axes.set_xticks(list(ticks), list(ticks.values()), **SMALL.properties)
+    graduate(axes, "x", ticks)
     axes.set_xlabel(SMALL.clipped(label, width), labelpad=3, **SMALL.properties)
-    axes.grid(True, axis="x", color=palette.GRID, linewidth=0.6)

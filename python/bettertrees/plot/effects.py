@@ -107,11 +107,6 @@ class Paths:
         return own, cells, terms
 
 
-def effects_of(structure: Structure, score: Score, features: list[Feature]) -> list[Effect]:
-    paths = Paths(structure, score)
-    return [paths.effect(feature.index) for feature in features]
-
-
 def _limits(terms: list[Term]) -> tuple[NDArray[np.float64], NDArray[np.float64]] | None:
     most = highest_sum(terms)
     negated = highest_sum([term._replace(kept=-term.kept) for term in terms])

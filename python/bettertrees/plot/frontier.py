@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from bettertrees.model.text import counted
 from bettertrees.plot import palette
-from bettertrees.plot.sheet import PAGE_WIDTH, KeyEntry, Sheet, round_ticks
+from bettertrees.plot.sheet import PAGE_WIDTH, KeyEntry, Sheet, graduate, round_ticks
 from bettertrees.plot.typeset import SMALL, STRONG, Line
 
 _HEIGHT = 150.0
@@ -33,10 +34,10 @@ def draw(results: Mapping[str, Any], chosen: int, least: float, scoring: Any, *,
         panels.append(("AUC", results["mean_test_auc"], results["sem_test_auc"]))
     folds = sum(key.startswith("split") for key in results)
     note = (
-        f"Means over {folds} fold{'s' * (folds > 1)}, with one standard error each way. A fit that finds no "
+        f"Means over {counted(folds, 'fold')}, with one standard error each way. A fit that finds no "
         "further cut stops short of its budget; the mean number of cuts then stands in brackets."
     )
-    title = f"Cross-validation chooses a budget of {budgets[chosen]} cut{'s' * int(budgets[chosen] > 1)}"
+    title = f"Cross-validation chooses a budget of {counted(budgets[chosen], 'cut')}"
     if not has_signal:
         title = (
             f"No budget predicts better than a model without cuts, so the smallest, {budgets[0]}, is chosen"
@@ -66,9 +67,8 @@ def _curve(axes: Axes, x: NDArray[Any], values: NDArray[Any], errors: NDArray[An
     room = max(0.08 * (high - low), 1e-3 * abs(high)) or 0.01
     ticks = round_ticks(low - room, high + room, 6)
     axes.set(ylim=(low - room, high + room), xlim=(x[0] - 0.4, x[-1] + 0.4))
-    axes.set_yticks(list(ticks), list(ticks.values()), **SMALL.properties)
+    graduate(axes, "y", ticks)
     axes.tick_params(labelleft=True)
-    axes.grid(True, axis="y", color=palette.GRID, linewidth=0.6)
 
 
 def _label_budgets(axes: Axes, budgets: NDArray[Any], cuts: NDArray[Any], chosen: int, width: float) -> None:

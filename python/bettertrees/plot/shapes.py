@@ -11,9 +11,9 @@ from bettertrees.model.structure import Feature, Structure
 from bettertrees.plot import palette
 from bettertrees.plot.bands import Refits
 from bettertrees.plot.bars import Bars, is_unseen
-from bettertrees.plot.effects import Effect, effects_of
+from bettertrees.plot.effects import Effect, Paths
 from bettertrees.plot.score import Score
-from bettertrees.plot.sheet import PAGE_WIDTH, SIGN_KEY, KeyEntry, Sheet, round_ticks
+from bettertrees.plot.sheet import PAGE_WIDTH, SIGN_KEY, KeyEntry, Sheet, graduate, round_ticks
 from bettertrees.plot.steps import Steps
 from bettertrees.plot.typeset import ASIDE, SMALL, STRONG, Line, height_of
 from bettertrees.plot.wording import first_of
@@ -78,7 +78,8 @@ class _Panel:
 def draw(
     structure: Structure, score: Score, features: Iterable[int | str] | None, refits: Refits | None = None
 ) -> Figure:
-    effects = effects_of(structure, score, _chosen(structure, features))
+    chosen, paths = _chosen(structure, features), Paths(structure, score)
+    effects = [paths.effect(feature.index) for feature in chosen]
     title = f"Effect of each feature on the {score.name}"
     if not effects:
         return Sheet(PAGE_WIDTH, 0, title, note="The model has no cuts, so no feature has an effect.").figure
@@ -107,8 +108,7 @@ def draw(
             shared = shared or main
             for axes in (main, side):
                 axes.set_ylim(low, high)
-                axes.set_yticks(list(ticks), list(ticks.values()), **SMALL.properties)
-                axes.grid(True, axis="y", color=palette.GRID, linewidth=0.6)
+                graduate(axes, "y", ticks)
                 axes.axhline(0, color=palette.LINE, linewidth=0.6)
             if panel is row[0]:
                 main.tick_params(labelleft=True)

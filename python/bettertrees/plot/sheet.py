@@ -113,3 +113,11 @@ def round_ticks(low: float, high: float, most: int) -> dict[float, str]:
     """Round numbers between two limits, with their labels."""
     ticks = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high)
     return {float(at): with_symbols(f"{at + 0.0:.12g}") for at in ticks if low <= at <= high}
+
+
+def graduate(axes: Axes, which: Literal["x", "y"], ticks: dict[float, str]) -> None:
+    """Give one axis labelled ticks, with a grid line at each."""
+    (axes.xaxis if which == "x" else axes.yaxis).set_ticks(
+        list(ticks), list(ticks.values()), **SMALL.properties
+    )
+    axes.grid(True, axis=which, color=palette.GRID, linewidth=0.6)

@@ -8,14 +8,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from bettertrees import _core
 from bettertrees._extras import require
-from bettertrees.export.sql.scorecard import Ranking, scorecard_query
 from bettertrees.input.labels import as_labels, positions_among
-from bettertrees.input.settings import real, whole
+from bettertrees.input.settings import one_of, real, whole
 from bettertrees.input.weights import checked_weights
 from bettertrees.model.state import Holder, State
 from bettertrees.scorecard import printout, tables
 from bettertrees.scorecard.frames import Coded, frame
 from bettertrees.scorecard.parts import Baseline, Characteristic, Scale, read_card
+from bettertrees.scorecard.sql import Ranking, scorecard_query
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -188,10 +188,11 @@ class Scorecard(Holder):
         """
         count = _count_of_reasons(top, 0)
         return scorecard_query(
-            self,
             self._structure,
+            self.scale,
+            self.base,
+            self.characteristics,
             Ranking(self._reasons(baseline), baseline, count) if count else None,
-            printout.notes(self.scale),
             table=table,
             dialect=dialect,
             keep_columns=keep_columns,
@@ -216,8 +217,7 @@ class Scorecard(Holder):
         return [feature.name for feature in self._structure.used]
 
     def _reasons(self, baseline: object) -> _core.Reasons:
-        if not isinstance(baseline, str) or baseline not in _BASELINES:
-            raise ValueError(f"baseline must be one of {', '.join(map(repr, _BASELINES))}, not {baseline!r}")
+        baseline = one_of("baseline", baseline, _BASELINES)
         if baseline not in self._prepared:
             self._prepared[baseline] = self._card.reasons(baseline)
         return self._prepared[baseline]

@@ -50,11 +50,19 @@ def bin_counts(
     if outcomes.is_bad is None:
         return columns
     bad, good = totals(outcomes.is_bad), totals(~outcomes.is_bad)
+    woe, iv = evidence(good, bad, (good[0], bad[0]), count[0] / max(1, bins.shape[1]))
+    return columns | {"bad_rate": _ratio(bad, count), "woe": woe, "iv": iv}
+
+
+def evidence(
+    good: NDArray[Any], bad: NDArray[Any], totals: tuple[float, float], row_weight: float
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Each bin's weight of evidence and information value, from the weights of the two classes in it."""
     # Half a row more of each class keeps the evidence of a pure bin finite.
-    extra = ((bad == 0) != (good == 0)) * 0.5 * count[0] / max(1, bins.shape[1])
-    of_good, of_bad = _ratio(good + extra, good[0]), _ratio(bad + extra, bad[0])
+    extra = ((bad == 0) != (good == 0)) * 0.5 * row_weight
+    of_good, of_bad = _ratio(good + extra, totals[0]), _ratio(bad + extra, totals[1])
     woe = np.log(_ratio(of_good, of_bad))
-    return columns | {"bad_rate": _ratio(bad, count), "woe": woe, "iv": (of_good - of_bad) * woe}
+    return woe, (of_good - of_bad) * woe
 
 
 def risk_bands(

@@ -18,6 +18,7 @@ from bettertrees.model.scoring import predictions_of
 from bettertrees.model.state import Holder, State
 from bettertrees.validation.leaves import Leaves
 from bettertrees.validation.metrics import Floats
+from bettertrees.validation.origin import StoredWeights
 from bettertrees.validation.rows import Rows
 from bettertrees.validation.stability import Refit, Stability
 
@@ -52,11 +53,11 @@ def run(
         extras["offset"] = rows.offset
     units = _units(extras.pop("groups")) if "groups" in extras else np.arange(len(rows))
     model = TreeModel(State(holder._model, holder._state.classes))
-    leaves = Leaves(rows)
+    stored = StoredWeights(Leaves(rows))
     known = holder._class_weight() if recipe is None else getattr(recipe, "class_weight", None)
-    class_weight = known or leaves.class_weight()
+    class_weight = known or stored.class_weight()
     fit = _fitter(model, recipe, rows, as_labels(y)[rows.kept], extras, class_weight)
-    if leaves.origin(class_weight) == "other" and (recipe is None or not _repeats(fit, rows)):
+    if stored.origin(class_weight) == "other" and (recipe is None or not _repeats(fit, rows)):
         raise ValueError(
             "these are not the rows that the model was fitted to, or not their weights; "
             "stability needs the arguments of the fit, and report takes other rows"

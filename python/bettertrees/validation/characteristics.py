@@ -12,6 +12,7 @@ from bettertrees.model.structure import Condition, Feature, Interval, Structure
 from bettertrees.plot.cells import Cell, Cells
 from bettertrees.plot.wording import abridged, first_of, with_symbols
 from bettertrees.scorecard.card import Scorecard
+from bettertrees.validation.cuts import one_feature_cuts
 from bettertrees.validation.leaves import MOST_LEAVES
 from bettertrees.validation.metrics import Floats, equal_bins
 from bettertrees.validation.rows import Rows, used_columns
@@ -54,16 +55,9 @@ def drift_of(characteristic: Characteristic, rows: Rows, new: Population) -> Dri
     old, later = (
         np.bincount(bins, weights, len(characteristic.bins)) / weights.sum() for bins, weights in pairs
     )
-    return Drift(old, later, divergence(old, later, len(rows), new.table.rows))
-
-
-def divergence(first: Floats, second: Floats, first_rows: int, second_rows: int) -> Floats:
-    """By bin, the terms of a PSI or an information value. A bin that one side lacks gets half a row there."""
-    ours, theirs = (
-        np.where(first > 0, first, 0.5 / first_rows),
-        np.where(second > 0, second, 0.5 / second_rows),
-    )
-    return np.asarray(((second - first) * np.log(theirs / ours)).clip(0))
+    # A bin that one side lacks gets half a row there.
+    ratios = np.where(later > 0, later, 0.5 / new.table.rows) / np.where(old > 0, old, 0.5 / len(rows))
+    return Drift(old, later, ((later - old) * np.log(ratios)).clip(0))
 
 
 def of_score(
@@ -118,10 +112,8 @@ def of_scorecard(state: State, rows: Rows, new: Population) -> list[Characterist
 
 def _conditions(structure: Structure) -> dict[int, list[Condition]]:
     found: dict[int, list[Condition]] = {}
-    for tree, node in structure.core.growth() if structure.n_leaves <= MOST_LEAVES else ():
-        split = structure.split(tree, node)
-        if split.feature is not None:
-            found.setdefault(split.feature, []).extend(split.conditions or structure.sides(tree, node)[0])
+    for cut in one_feature_cuts(structure) if structure.n_leaves <= MOST_LEAVES else ():
+        found.setdefault(cut.left.feature, []).extend((cut.left, cut.right))
     return found
 
 

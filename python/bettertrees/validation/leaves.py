@@ -1,13 +1,6 @@
-"""Where rows fall in a model's trees, and whether that gives them away as its training rows.
+"""Where rows fall in a model's trees."""
 
-A model holds no rows, only the training weight of each node. The training rows reproduce those
-weights in any order. Rows that overlap with them, like all rows against a forest's bootstrap
-samples, come closer to the weights than an independent sample can.
-"""
-
-import math
-from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,20 +9,14 @@ from bettertrees.model.structure import Structure
 from bettertrees.validation.metrics import Floats
 from bettertrees.validation.rows import Rows, Tally, chunks
 
-Origin = Literal["training", "overlap", "other", "unknown"]
-
 #: A sum of 1,024 stumps has this many leaves. Of a larger model, only the first trees are counted.
 MOST_LEAVES = 2048
 _MOST_NODES = 40_000
 _MOST_LARGE_TREES = 64
-_PROBED_ROWS = 10_000
-_PROBED_NODES = 256
-_LEAST_EXPECTED = 10
-# Independent rows reach this likelihood ratio at most once in as many times.
-_DECISIVE = math.log(500)
+PROBED_ROWS = 10_000
 
 
-class _Outline(NamedTuple):
+class Outline(NamedTuple):
     """A tree's nodes with parents first, so that a subtree is a run of them."""
 
     nodes: NDArray[Any]
@@ -44,138 +31,36 @@ class _Outline(NamedTuple):
 
 class Leaves:
     def __init__(self, rows: Rows) -> None:
-        self._rows, core = rows, rows.structure.core
-        self._outlines = _outlines(rows.structure)
+        self.rows, core = rows, rows.structure.core
+        self.outlines = _outlines(rows.structure)
         #: For each of the first trees, the totals by node. Only leaves have any.
         self.tallies: list[Tally] = []
         probed = []
-        # Random rows, since files can be periodic.
-        self._probed = np.random.default_rng(0).permutation(len(rows)) < _PROBED_ROWS
+        #: The rows whose leaves are kept. They are random, since files can be periodic.
+        self.probed = np.random.default_rng(0).permutation(len(rows)) < PROBED_ROWS
         for part, table in chunks(rows.table, rows.structure.n_trees):
-            leaves = core.leaves(table, rows.threads)[:, : len(self._outlines)]
-            probed.append(leaves[self._probed[part]])
+            leaves = core.leaves(table, rows.threads)[:, : len(self.outlines)]
+            probed.append(leaves[self.probed[part]])
             found = [
                 rows.tally(np.ascontiguousarray(column), len(outline.nodes), part=part)
-                for column, outline in zip(leaves.T, self._outlines, strict=True)
+                for column, outline in zip(leaves.T, self.outlines, strict=True)
             ]
             self.tallies = list(map(_added, self.tallies, found)) if part.start else found
-        self._probed_leaves = np.concatenate(probed)
-
-    def origin(self, class_weight: object) -> Origin:
-        """Whether the rows are those that the model counted, share many with them, or are others."""
-        rows, bagged = self._rows, _is_bagged(self._rows.structure)
-        # The trees of a joint-split forest count small samples of each class, which give nothing away.
-        if rows.structure.vote or not self._outlines or not self._outlines[0].weights[0] > 0:
-            return "unknown"
-        weights, factors = rows.weights_by(class_weight), np.ones(rows.n_classes)
-        if rows.n_classes:
-            factors[rows.outcomes] = weights / rows.weights
-        mean = max(1.0, rows.mean_weight * weights.mean())
-        scales = (factors if rows.n_classes else np.ones(1)) * mean / weights.mean()
-        if self._reproduce(scales) or self._fitted_factors() is not None:
-            return "training"
-        total = self._outlines[0].weights[0] / mean
-        evidence = self._overlap(weights, factors, total)
-        if evidence > _DECISIVE:
-            return "training" if bagged and abs(total / len(rows) - 1) < 0.02 else "overlap"
-        # Each tree of an imported booster may have counted a subsample of its own.
-        if rows.structure.combine == "sum" and rows.structure.n_trees > 1 and rows.structure.lam is None:
-            return "unknown"
-        counted = any(np.allclose(each, each.round(), rtol=0, atol=1e-6) for each, _ in self._by_leaf)
-        comparable = counted or rows.is_weighted or class_weight is not None
-        return "other" if comparable and evidence < (-2 if bagged else 1) else "unknown"
-
-    def class_weight(self) -> dict[Any, float] | None:
-        """The unequal class weights under which the rows give the stored weights, which no file records."""
-        factors = self._fitted_factors()
-        if factors is None or factors.min() <= 0 or np.allclose(factors, factors[0], rtol=1e-4, atol=0):
-            return None
-        return dict(
-            zip(self._rows.structure.classes, (factors / self._rows.mean_weight).tolist(), strict=True)
-        )
-
-    @cached_property
-    def _by_leaf(self) -> list[tuple[Floats, Floats]]:
-        """For each tree, the stored weights of its leaves, and those found, with a column per class."""
-        return [
-            (outline.weights[outline.is_leaf], found[outline.nodes[outline.is_leaf]])
-            for outline, tally in zip(self._outlines, self.tallies, strict=True)
-            for found in [tally.classes if self._rows.n_classes else tally.weight[:, None]]
-        ]
-
-    def _reproduce(self, factors: Floats) -> bool:
-        agreeing = [len(stored) for stored, found in self._by_leaf if _agree(stored, found @ factors)]
-        # An edit may leave estimates in the one tree that it touched.
-        excused = len(self._by_leaf) - len(agreeing) <= len(self._rows.structure.edits)
-        return excused and max(agreeing, default=0) > 1
-
-    def _fitted_factors(self) -> Floats | None:
-        """A factor per class that reproduces every leaf, if there are enough leaves to rule out chance."""
-        if not self._by_leaf:
-            return None
-        stored, found = map(np.concatenate, zip(*self._by_leaf, strict=True))
-        factors, _, rank, _ = np.linalg.lstsq(found, stored, rcond=None)
-        fits = rank + len(self._by_leaf) < len(stored) and _agree(stored, found @ factors)
-        return np.asarray(factors, np.float64) if fits else None
-
-    def _overlap(self, weights: Floats, factors: Floats, total: float) -> float:
-        """The log-likelihood ratio, by the shares of the upper nodes, of nested to independent samples."""
-        efficiency = weights.mean() ** 2 / (weights**2).mean()
-        given, trained = len(weights) * efficiency, total * efficiency
-        # The node after an inner one is its first child.
-        picked = sorted(
-            (int(outline.depths[at]), tree, int(at))
-            for tree, outline in enumerate(self._outlines)
-            for smaller in [np.minimum(outline.weights, outline.weights[0] - outline.weights)]
-            for at in np.flatnonzero(~outline.is_leaf) + 1
-            if smaller[at] * min(given, trained, _PROBED_ROWS) > _LEAST_EXPECTED * outline.weights[0]
-        )[:_PROBED_NODES]
-        if not picked:
-            return 0.0
-        gaps, inside = [], []
-        for _, tree, at in picked:
-            outline, tally = self._outlines[tree], self.tallies[tree]
-            below = outline.below(at)
-            found = tally.classes[below] @ factors if len(factors) else tally.weight[below]
-            gaps.append(found.sum() / weights.sum() - outline.weights[at] / outline.weights[0])
-            inside.append(np.isin(self._probed_leaves[:, tree], below))
-        shared = np.atleast_2d(np.cov(inside, aweights=weights[self._probed], bias=True))
-        trees = np.array([tree for _, tree, _ in picked])
-        drawn = shared * (trees[:, None] == trees) / trained * _is_bagged(self._rows.structure)
-        apart = 1 / given + 1 / trained
-        # The floor is for nodes that differ by a row or two, whose gaps are far from normal.
-        floor = drawn + np.eye(len(gaps)) * (1 / min(given, trained) ** 2 + apart / _PROBED_ROWS)
-        nested, independent = (
-            _log_density(np.array(gaps), shared * spread + floor)
-            for spread in (abs(1 / given - 1 / trained) + apart / 50, apart)
-        )
-        return nested - independent
+        self.probed_leaves = np.concatenate(probed)
 
 
-def _outlines(structure: Structure) -> list[_Outline]:
-    outlines: list[_Outline] = []
+def _outlines(structure: Structure) -> list[Outline]:
+    outlines: list[Outline] = []
     room = _MOST_NODES
     for tree in range(structure.n_trees):
         if structure.n_leaves > MOST_LEAVES and (room < 0 or tree == _MOST_LARGE_TREES):
             break
         nodes, depths, _, weights, values = zip(*structure.core.outline(tree), strict=True)
         is_leaf = np.array([value is not None for value in values])
-        outlines.append(_Outline(np.array(nodes), np.array(depths), np.array(weights), is_leaf))
+        outlines.append(Outline(np.array(nodes), np.array(depths), np.array(weights), is_leaf))
         room -= len(nodes)
     return outlines
 
 
-def _is_bagged(structure: Structure) -> bool:
-    return structure.combine == "mean" and structure.n_trees > 1
-
-
 def _added(first: Tally, second: Tally) -> Tally:
     return Tally._make(map(np.add, first, second))
-
-
-def _agree(stored: Floats, found: Floats) -> bool:
-    return bool(stored.any()) and np.allclose(stored, found, rtol=1e-6, atol=0)
-
-
-def _log_density(gaps: Floats, covariance: Floats) -> float:
-    return -0.5 * float(gaps @ np.linalg.solve(covariance, gaps) + np.linalg.slogdet(covariance)[1])

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bettertrees.model.structure import Condition, Split, Structure
+from bettertrees.export.membership import admits
+from bettertrees.model.structure import Feature, Structure
+from bettertrees.validation.cuts import Cut, one_feature_cuts
 from bettertrees.validation.metrics import Floats
 from bettertrees.validation.rows import Rows, used_columns
 
@@ -39,67 +41,59 @@ def of_cuts(rows: Rows, refits: Sequence[Structure]) -> list[dict[str, Any]]:
         return []
     chosen = np.sort(np.random.default_rng(0).permutation(len(rows))[:_MOST_ROWS])
     table, shares = rows.table.take(chosen), rows.weights[chosen] / rows.weights[chosen].sum()
-    own, encoded = list(_cuts(structure)), used_columns(structure, table, 1)
-    by_feature: dict[int, list[int]] = {}
-    for at, (*_, left) in enumerate(own):
-        by_feature.setdefault(left.feature, []).append(at)
-    lefts = {
-        feature: np.array([_admits(structure, own[at][3], encoded) for at in places]) * shares
-        for feature, places in by_feature.items()
+    own: dict[int, list[Cut]] = {}
+    for cut in one_feature_cuts(structure):
+        own.setdefault(cut.left.feature, []).append(cut)
+    encoded = used_columns(structure, table, 1)
+    matches = {
+        at: _Matches(structure.features[at], cuts, encoded[at], shares, len(refits))
+        for at, cuts in own.items()
     }
-    # By refit and cut: the least disagreement with any cut of the refit, and that cut's threshold.
-    gaps, nearest = np.ones((len(refits), len(own))), np.full((len(refits), len(own)), np.nan)
-    for row, refit in enumerate(refits):
+    for position, refit in enumerate(refits):
         encoded = used_columns(refit, table, 1)
-        for _, _, split, left in _cuts(refit):
-            if places := by_feature.get(left.feature):
-                inside, ours = _admits(refit, left, encoded).astype(np.float64), lefts[left.feature]
-                apart = shares @ inside + ours @ (1 - 2 * inside)
-                # Left and right may change places, unless both cuts follow the feature's order.
-                free = ["at" not in split.test or "at" not in own[at][2].test for at in places]
-                apart = np.where(free, np.minimum(apart, 1 - apart), apart)
-                nearest[row, np.compress(apart < gaps[row, places], places)] = split.test.get("at", np.nan)
-                gaps[row, places] = np.minimum(gaps[row, places], apart)
-    found = []
-    for at, (tree, node, split, left) in enumerate(own):
-        feature = structure.features[left.feature]
-        side = lefts[left.feature][by_feature[left.feature].index(at)].sum()
-        alike = gaps[:, at] <= min(TOLERANCE, side / 2, (1 - side) / 2) + 1e-12
-        thresholds = nearest[:, at][~np.isnan(nearest[:, at])]
-        has_range = len(thresholds) and "at" in split.test and feature.kind != "boolean"
-        ends = np.quantile(thresholds, [0.1, 0.9], method="nearest").tolist() if has_range else None
-        found.append(
-            {
-                "tree": tree,
-                "node": node,
+        for cut in one_feature_cuts(refit):
+            if (at := cut.left.feature) in matches:
+                matches[at].offer(position, cut, admits(refit.features[at], cut.left, encoded[at]))
+    found = [entry for each in matches.values() for entry in each.entries()]
+    return sorted(found, key=lambda entry: (entry["tree"], entry["node"]))
+
+
+class _Matches:
+    """For each of the model's cuts on one feature, the cut most like it in each refit."""
+
+    def __init__(
+        self, feature: Feature, cuts: list[Cut], values: Floats, shares: Floats, refits: int
+    ) -> None:
+        self._feature, self._cuts, self._shares = feature, cuts, shares
+        #: By cut, the share of each row that goes left.
+        self._lefts = np.array([admits(feature, cut.left, values) for cut in cuts]) * shares
+        self._is_ordered = np.array(["at" in cut.split.test for cut in cuts])
+        #: By refit and cut: the share of the rows on which the match disagrees, and its threshold.
+        self._gaps, self._thresholds = np.ones((refits, len(cuts))), np.full((refits, len(cuts)), np.nan)
+
+    def offer(self, refit: int, cut: Cut, goes_left: NDArray[np.bool_]) -> None:
+        gaps = self._shares @ goes_left + self._lefts @ (1.0 - 2 * goes_left)
+        # Left and right may change places, unless both cuts follow the feature's order.
+        gaps = np.where(self._is_ordered & ("at" in cut.split.test), gaps, np.minimum(gaps, 1 - gaps))
+        closer = gaps < self._gaps[refit]
+        self._gaps[refit, closer], self._thresholds[refit, closer] = (
+            gaps[closer],
+            cut.split.test.get("at", np.nan),
+        )
+
+    def entries(self) -> Iterator[dict[str, Any]]:
+        feature = self._feature
+        for at, (cut, side) in enumerate(zip(self._cuts, self._lefts.sum(axis=1), strict=True)):
+            alike = self._gaps[:, at] <= min(TOLERANCE, side / 2, (1 - side) / 2) + 1e-12
+            thresholds = self._thresholds[~np.isnan(self._thresholds[:, at]), at]
+            has_range = len(thresholds) and self._is_ordered[at] and feature.kind != "boolean"
+            ends = np.quantile(thresholds, [0.1, 0.9], method="nearest").tolist() if has_range else None
+            yield {
+                "tree": cut.tree,
+                "node": cut.node,
                 "feature": feature.index,
                 "feature_name": feature.name,
-                "condition": split.words[0],
+                "condition": cut.split.words[0],
                 "share": float(alike.mean()),
                 "thresholds": ends and tuple(map(feature.decode, ends)),
             }
-        )
-    return found
-
-
-def _cuts(structure: Structure) -> Iterator[tuple[int, int, Split, Condition]]:
-    """Each cut on one feature: its handle, its split, and what it sends left."""
-    for tree, node in sorted(structure.core.growth()):
-        split = structure.split(tree, node)
-        if split.feature is not None:
-            yield tree, node, split, (split.conditions or structure.sides(tree, node)[0])[0]
-
-
-def _admits(structure: Structure, condition: Condition, encoded: dict[int, Floats]) -> NDArray[np.bool_]:
-    feature, values = (
-        structure.features[condition.feature],
-        encoded[condition.feature],
-    )
-    inside = np.isnan(values) & condition.missing
-    if condition.levels or condition.codes:
-        inside |= np.isin(values, condition.levels or condition.codes)
-    if condition.interval:
-        above, up_to = condition.interval
-        within = values <= (np.inf if up_to is None else up_to)
-        inside |= within & (above is None or values > above) & ~np.isin(values, feature.special)
-    return np.asarray(inside)

@@ -9,7 +9,8 @@ from bettertrees.model import text
 from bettertrees.model.scoring import checked_offsets, predictions_of
 from bettertrees.model.state import Holder
 from bettertrees.validation.characteristics import Population, of_features, of_scorecard
-from bettertrees.validation.leaves import Leaves, Origin
+from bettertrees.validation.leaves import Leaves
+from bettertrees.validation.origin import Origin, StoredWeights
 from bettertrees.validation.page import Html, Page, Section, element, notice, paragraph
 from bettertrees.validation.rows import Rows
 from bettertrees.validation.sections import model, performance, refits, wording
@@ -65,10 +66,8 @@ class Report(Page):
         ):
             raise ValueError("stability must be a result of stability() for this model as it is now")
         leaves, characteristics = Leaves(rows), of_features(rows, new)
-        features, class_weight = (
-            Features(rows, characteristics),
-            holder._class_weight() or leaves.class_weight(),
-        )
+        stored, features = StoredWeights(leaves), Features(rows, characteristics)
+        class_weight = holder._class_weight() or stored.class_weight()
         drifts = None
         if new:
             # A feature that the card shows only within interactions keeps a line of its own.
@@ -78,7 +77,7 @@ class Report(Page):
             }
             drifts = Drifts(rows, new, list(watched.values()))
         self.metrics = rows.measures.under(rows.weights)
-        self.origin = leaves.origin(class_weight)
+        self.origin = stored.origin(class_weight)
         self.score_psi = drifts.scores[0][1].psi if drifts else None
         self.psi = {each.name: drift.psi for each, drift in drifts.characteristics} if drifts else {}
         self.findings = [

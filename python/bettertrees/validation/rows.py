@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bettertrees.input.labels import as_labels, as_numbers, positions_among
 from bettertrees.input.tables import Table
-from bettertrees.input.weights import checked_weights, class_weighted
+from bettertrees.input.weights import as_counts, checked_weights, class_weighted
 from bettertrees.model.scoring import checked_offsets, predictions_of
 from bettertrees.model.structure import Structure
 from bettertrees.validation.metrics import Floats, Measures, Z, ratio, wilson
@@ -105,10 +105,10 @@ class Rows:
             else _numbers(labels)[self.kept]
         )
         self.is_weighted = sample_weight is not None
-        relative = weights[self.kept] / weights.max()
-        #: The weights, scaled to a mean of 1, and the mean that they have in a fit.
-        self.weights: Floats = relative / relative.mean()
-        self.mean_weight = max(1.0, float(relative.mean() * weights.max()))
+        counts = as_counts(weights[self.kept])
+        #: The mean that the weights have in a fit, and the weights scaled to a mean of 1.
+        self.mean_weight = float(counts.mean())
+        self.weights: Floats = counts / self.mean_weight
         shifts = checked_offsets(structure, offset, table.rows)
         self.offset = None if shifts is None else shifts[self.kept]
         self.predictions = predictions_of(structure, self.table, self.offset, threads)
@@ -142,6 +142,11 @@ class Rows:
     @cached_property
     def encoded(self) -> dict[int, Floats]:
         return used_columns(self.structure, self.table, self.threads)
+
+    @cached_property
+    def overall(self) -> Tally:
+        """The totals of all rows, as one group."""
+        return self.tally(np.zeros(len(self), np.intp), 1)
 
     def score(self, of_class: int | None = None) -> Floats:
         """The predicted number, or the probability of a class; by default of the event."""

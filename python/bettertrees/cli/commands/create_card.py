@@ -9,7 +9,8 @@ import numpy as np
 
 from bettertrees.cli import card
 from bettertrees.cli.data import training
-from bettertrees.cli.data.files import DataFile, Notation, open_files
+from bettertrees.cli.data.files import DataFile, Notation
+from bettertrees.cli.data.opening import open_files
 from bettertrees.cli.data.values import Kind, single
 from bettertrees.cli.paths import destination, write_text
 from bettertrees.cli.terminal import listing, say

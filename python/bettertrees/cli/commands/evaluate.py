@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from bettertrees.cli import pages, saved
 from bettertrees.cli.card import read_card
-from bettertrees.cli.data.files import Notation, open_files
+from bettertrees.cli.data.files import Notation
+from bettertrees.cli.data.opening import open_files
 from bettertrees.cli.data.output import write_table
 from bettertrees.cli.documents import Document, typed
 from bettertrees.cli.paths import destination
@@ -25,7 +26,8 @@ from bettertrees.model.text import counted
 
 _TREE_KEYS = ("same_target_pilz_comb_method", "tree_combination")
 _CLASS_KEYS = ("different_target_pilz_comb_method", "class_combination")
-_KEYS = ("test_files", "in_folders", "out_folder", "out_file", "keep_cols", "max_parallel_where")
+_FILE_KEYS = ("test_files", "in_folders", "out_folder", "out_file")
+_KEYS = (*_FILE_KEYS, "keep_cols", "target", "offset", "max_parallel_where", *_TREE_KEYS, *_CLASS_KEYS)
 #: The links whose scores speak for a class from 0 up.
 _SIGNED = ("logit", "one_vs_rest")
 
@@ -59,9 +61,7 @@ def infer(options: Namespace) -> None:
 
 class _Job:
     def __init__(self, options: Namespace, *, labelled: bool) -> None:
-        self.settings = settings = Document.read(options.settings).allow(
-            [*_KEYS, "target", "offset", *_TREE_KEYS, *_CLASS_KEYS]
-        )
+        self.settings = settings = Document.read(options.settings).allow(_KEYS)
         whole("max_parallel_where", typed(settings.text("max_parallel_where") or "100"), 1)
         patterns = settings.texts("test_files", required=True)
         card = read_card(options.datacard) if options.datacard else None

@@ -8,7 +8,8 @@ from sklearn.base import clone
 
 from bettertrees.cli import held_out
 from bettertrees.cli.data import training
-from bettertrees.cli.data.files import DataFile, Notation, open_files
+from bettertrees.cli.data.files import DataFile, Notation
+from bettertrees.cli.data.opening import open_files
 from bettertrees.cli.paths import destination
 from bettertrees.cli.terminal import note, progress
 from bettertrees.input.settings import whole

@@ -6,7 +6,8 @@ from typing import Any
 import pyarrow as pa
 
 from bettertrees.cli import saved
-from bettertrees.cli.data.files import Notation, open_files
+from bettertrees.cli.data.files import Notation
+from bettertrees.cli.data.opening import open_files
 from bettertrees.cli.data.output import write_table
 from bettertrees.cli.paths import destination
 from bettertrees.cli.results import Results, Scores

@@ -3,7 +3,8 @@
 from argparse import Namespace
 
 from bettertrees.cli import saved
-from bettertrees.cli.data.files import Notation, open_files
+from bettertrees.cli.data.files import Notation
+from bettertrees.cli.data.opening import open_files
 from bettertrees.cli.data.training import labelled_rows
 from bettertrees.cli.paths import destination
 from bettertrees.cli.scoring import Reader

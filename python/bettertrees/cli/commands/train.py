@@ -15,7 +15,8 @@ from sklearn.base import BaseEstimator, is_regressor
 
 from bettertrees.cli.card import Card, read_card
 from bettertrees.cli.data import training
-from bettertrees.cli.data.files import DataFile, Notation, matches, open_files
+from bettertrees.cli.data.files import DataFile, Notation, matches
+from bettertrees.cli.data.opening import open_files
 from bettertrees.cli.data.training import Labelled
 from bettertrees.cli.data.values import label_kind, single
 from bettertrees.cli.documents import Document, typed

@@ -1,5 +1,6 @@
 """DuckDB, which reads and writes the files."""
 
+import glob
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,9 @@ from pathlib import Path
 import duckdb
 
 from bettertrees._threads import thread_limit
+from bettertrees.export.sql.literals import doubling
+
+literal, identifier = doubling("'", "'"), doubling('"', '"')
 
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     # Nothing is ever downloaded.
@@ -39,9 +43,6 @@ def failure(path: Path, error: Exception) -> ValueError:
     return ValueError(f"{path}: {' '.join(re.sub(r'^[A-Za-z ]*Error: ', '', cause).split())}")
 
 
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+def exact_path(path: Path) -> str:
+    """DuckDB takes every path for a glob, and a relative one perhaps for a URL."""
+    return literal(glob.escape(str(path.resolve())))

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bettertrees.cli.data.files import Cells, CsvFile
+from bettertrees.cli.data.files import Cells
 from bettertrees.cli.data.numbers import GRAMMARS
 from bettertrees.cli.data.values import FLAGS, Kind, amounts, is_text
 from bettertrees.cli.terminal import note
@@ -30,7 +30,7 @@ _EXACT_BELOW = 2**53
 def kind_of(column: Sequence[Cells], *, categorical: bool = False) -> Kind:
     """Parquet states its types. Text that is mostly numbers or dates must be so throughout."""
     for cells in column:
-        if not isinstance(cells.file, CsvFile) and cells.values.null_count < len(cells.values):
+        if cells.file.states_types and cells.values.null_count < len(cells.values):
             return _stated(column, cells, categorical)
     texts = amounts(pa.chunked_array([cells.values.cast(pa.string()) for cells in column])).drop_null()
     if categorical:

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bettertrees.cli.data import numbers
-from bettertrees.cli.data.files import Cells, CsvFile, DataFile, Notation
+from bettertrees.cli.data.files import Cells, DataFile, Notation
 from bettertrees.input import columns
 from bettertrees.model.structure import Feature
 
@@ -64,7 +64,7 @@ def tidy(text: str) -> str:
 
 
 def _texts(cells: Cells, levels: Collection[str]) -> Any:
-    if not isinstance(cells.file, CsvFile):
+    if cells.file.states_types:
         return _as_text(cells).dictionary_encode()
 
     def level(text: str) -> str | None:

@@ -27,9 +27,8 @@ class Column:
         }.get(feature.kind, dialect.utc_column if feature.utc else dialect.wall_clock_column)
         self._value = value = template.format(reference)
         if feature.zero_within:
-            self._value = (
-                f"CASE WHEN ABS({value}) <= {dialect.double(feature.zero_within)} THEN 0 ELSE {value} END"
-            )
+            tiny = dialect.double(feature.zero_within)
+            self._value = f"CASE WHEN ABS({value}) <= {tiny} THEN 0 ELSE {value} END"
         self._is_nan = [dialect.is_nan.format(reference)] if dialect.is_nan and not feature.is_time else []
 
     def predicate(self, condition: Condition) -> str:
@@ -55,6 +54,15 @@ class Column:
             return _any_of([[test] for test in listing] + gaps)
         present = listing or [f"{self._reference} IS NOT NULL"]
         return _any_of([present + [f"NOT {test}" for test in is_nan if not span.missing], *gaps])
+
+    def as_number(self) -> str:
+        """The value as a term of an oblique cut."""
+        if self._feature.is_time:
+            raise ValueError(f"SQL cannot express an oblique cut that adds the time {self._feature.name!r}")
+        if self._feature.kind == "boolean":
+            false, true = self._dialect.booleans
+            return f"CASE {self._reference} WHEN {true} THEN 1 WHEN {false} THEN 0 END"
+        return self._value
 
     def _among(self, count: int, admitted: Iterable[int], missing: bool) -> list[list[str]]:
         if not missing:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bettertrees.export.sql import literals
 from bettertrees.export.sql.literals import concatenating, doubling, escaping
+from bettertrees.input.settings import one_of
 
 # EXP raises errors in some engines a little beyond this, in both directions.
 _EXP_LIMIT = 700
@@ -51,6 +52,13 @@ class Dialect:
 
     def exp(self, value: str) -> str:
         return f"EXP({self.clamp.format(value=value, limit=_EXP_LIMIT)})"
+
+    def require_columns(self, needed: int, remedy: str) -> None:
+        if self.most_columns is not None and needed > self.most_columns:
+            raise ValueError(
+                f"{self.title} allows {self.most_columns} columns, but the query needs {needed}; "
+                f"use {remedy} or another dialect"
+            )
 
 
 def _postgres_key(name: str) -> str:
@@ -149,7 +157,5 @@ _OTHER_NAMES = {"postgresql": "postgres", "mssql": "sqlserver", "tsql": "sqlserv
 
 def dialect_named(name: object) -> Dialect:
     key = name.lower().replace(" ", "") if isinstance(name, str) else ""
-    found = DIALECTS.get(_OTHER_NAMES.get(key, key))
-    if found is None:
-        raise ValueError(f"dialect must be one of {', '.join(map(repr, DIALECTS))}, not {name!r}")
-    return found
+    key = _OTHER_NAMES.get(key, key)
+    return DIALECTS[key if key in DIALECTS else one_of("dialect", name, DIALECTS)]

@@ -8,13 +8,11 @@ nest deeper than the engine allows, the top of the tree has a WHEN for each subt
 from collections.abc import Mapping
 
 from bettertrees.export.sql.dialects import Dialect
-from bettertrees.export.sql.layout import Lines, case, chunks, indented, joined, when
+from bettertrees.export.sql.layout import MOST_OPERANDS, Lines, case, chunks, combined, indented, joined, when
 from bettertrees.export.sql.source import Source
 from bettertrees.model.structure import SmallTree, Span, Structure
 
 _MOST_FLAT_CUTS = 8
-# SQLite takes at most 127 arguments, and parses a chain of operators as a tree of limited depth.
-_MOST_OPERANDS = 64
 # The brackets of a predicate, and those of a sum of chunks, load the parser like this many levels.
 _RESERVED_NESTING = 2
 
@@ -53,9 +51,7 @@ class JointCase:
             else:
                 pending += [(child, [*path, self._predicates[child]]) for child in self._children[node][::-1]]
         parts = [_case(chunk, "0") for chunk in chunks(clauses, self._most_whens)]
-        while len(parts) > 1:
-            parts = [["(", *indented(joined(group, " +")), ")"] for group in chunks(parts, _MOST_OPERANDS)]
-        return parts[0]
+        return combined(parts, lambda group: ["(", *indented(joined(group, " +")), ")"])
 
     def _nested(self, node: int, leaves: Mapping[int, str]) -> Lines:
         clauses = []
@@ -68,12 +64,7 @@ class JointCase:
         # Each clause counts on the earlier ones having failed, so a sum of chunks would be wrong.
         *earlier, last = chunks(clauses, self._most_whens)
         parts = [*(_case(chunk, "NULL") for chunk in earlier), _case(last, leaves[node])]
-        while len(parts) > 1:
-            parts = [
-                ["COALESCE(", *indented(joined(group, ",")), ")"] if len(group) > 1 else group[0]
-                for group in chunks(parts, _MOST_OPERANDS)
-            ]
-        return parts[0]
+        return combined(parts, lambda group: ["COALESCE(", *indented(joined(group, ",")), ")"])
 
     def _clause(self, path: list[str], node: int, leaves: Mapping[int, str]) -> Lines:
         first, *rest = self._nested(node, leaves)
@@ -86,12 +77,10 @@ def _case(clauses: list[Lines], otherwise: str) -> Lines:
 
 def _coalescing(parts: int) -> int:
     """How deeply COALESCE nests to take this many parts."""
-    return 0 if parts <= 1 else 1 + _coalescing(-(-parts // _MOST_OPERANDS))
+    return 0 if parts <= 1 else 1 + _coalescing(-(-parts // MOST_OPERANDS))
 
 
 def _predicate(boxes: list[list[Span]], source: Source) -> str:
     """Safe to join with ``AND``."""
     options = [" AND ".join(map(source.within, spans)) or "1 = 1" for spans in boxes]
-    while len(options) > 1:
-        options = [f"({' OR '.join(group)})" for group in chunks(options, _MOST_OPERANDS)]
-    return options[0] if options else "1 = 0"
+    return combined(options or ["1 = 0"], lambda group: f"({' OR '.join(group)})")

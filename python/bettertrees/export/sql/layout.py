@@ -1,7 +1,7 @@
 """A query as lines of text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -10,8 +10,8 @@ Item = TypeVar("Item")
 Lines = list[str]
 
 WIDTH = 100
-# Engines parse a long sum as a deep tree, and fail at about 1,000 terms.
-_MOST_ADDENDS = 64
+#: Engines parse a chain of operators as a deep tree, and fail at about 1,000. SQLite takes 127 arguments.
+MOST_OPERANDS = 64
 
 
 def ending(lines: Lines, end: str) -> Lines:
@@ -28,6 +28,15 @@ def joined(parts: list[Lines], separator: str) -> Lines:
 
 def chunks(items: list[Item], size: int) -> list[list[Item]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def combined(operands: list[Item], combine: Callable[[list[Item]], Item]) -> Item:
+    """One expression of all ``operands``, in groups that no engine finds too long."""
+    while len(operands) > 1:
+        operands = [
+            combine(group) if len(group) > 1 else group[0] for group in chunks(operands, MOST_OPERANDS)
+        ]
+    return operands[0]
 
 
 def identifier(prefix: str, words: str) -> str:
@@ -48,11 +57,10 @@ def case(branches: Lines, otherwise: str) -> Lines:
 
 
 def summed(addends: Sequence[str]) -> Lines:
-    if len(addends) > _MOST_ADDENDS:
+    if len(addends) > MOST_OPERANDS:
         grouped: Lines = []
-        for start in range(0, len(addends), _MOST_ADDENDS):
-            group = summed(addends[start : start + _MOST_ADDENDS])
-            grouped += ["+ (" if start else "(", *indented(group), ")"]
+        for group in chunks(list(addends), MOST_OPERANDS):
+            grouped += ["+ (" if grouped else "(", *indented(summed(group)), ")"]
         return grouped
     lines = list(addends[:1])
     for addend in addends[1:]:
@@ -63,11 +71,15 @@ def summed(addends: Sequence[str]) -> Lines:
     return lines
 
 
+def averaged(addends: Sequence[str]) -> Lines:
+    return ["(", *indented(summed(addends)), f") / {len(addends)}"]
+
+
 def over(columns: dict[str, Lines], inner: Lines, alias: str) -> Lines:
     """``columns`` added to a subquery. Unlike a WITH name, its alias cannot hide the user's table."""
-    return select(columns, [[f"{alias}.*"]], ["FROM (", *indented(inner), f") AS {alias}"])
+    return select(columns, [f"{alias}.*"], ["FROM (", *indented(inner), f") AS {alias}"])
 
 
-def select(columns: dict[str, Lines], others: list[Lines], source: Lines) -> Lines:
-    items = [ending(lines, f" AS {name}") for name, lines in columns.items()] + others
+def select(columns: dict[str, Lines], others: Sequence[str], source: Lines) -> Lines:
+    items = [ending(lines, f" AS {name}") for name, lines in columns.items()] + [[item] for item in others]
     return ["SELECT", *indented(joined(items, ",")), *source]

@@ -17,7 +17,7 @@ class Source:
     """A table with a column for each feature that the model reads."""
 
     def __init__(self, structure: Structure, dialect: Dialect, table: object, column_names: object) -> None:
-        self._dialect, self._features = dialect, structure.features
+        self._dialect = dialect
         parts = table.split(".") if isinstance(table, str) else table
         if not isinstance(parts, Sequence) or not parts:
             raise ValueError(f"table must be a name or a list of its parts, not {table!r}")
@@ -41,8 +41,7 @@ class Source:
         return self._columns[span.feature].within(span)
 
     def oblique(self, split: Split, branch: int) -> str:
-        references = {index: self._reference(self._names[index]) for index in split.features}
-        return oblique_predicate(split, branch, self._features, references, self._dialect)
+        return oblique_predicate(split, branch, self._columns, self._dialect)
 
     def column(self, setting: str, name: object) -> str:
         """A column that is no feature, as ``setting`` names it."""

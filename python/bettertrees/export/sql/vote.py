@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 from bettertrees.export.sql.dialects import Dialect
-from bettertrees.export.sql.layout import Lines, case, chunks, indented, over, select, summed
+from bettertrees.export.sql.layout import Lines, averaged, case, combined, indented, over, select, summed
 from bettertrees.export.sql.source import Source
 from bettertrees.model.structure import Structure, Vote
 
 # As in the core: values this close are tied, so that no engine's rounding can change the winner.
 _TIE = 1e-12
-_MOST_ARGUMENTS = 64
 
 
 def query(
@@ -17,7 +16,7 @@ def query(
 ) -> Lines:
     classes = _class_columns(structure, vote, list(trees), dialect)
     results = _predictions(structure, vote, dialect)
-    kept = [[item] for item in source.kept(keep, [*results, *classes, *trees])]
+    kept = source.kept(keep, [*results, *classes, *trees])
     # A vote reads each tree many times, and merging the selects would compute it as often.
     fence = [dialect.fence] if dialect.fence else []
     scored = over(classes, select(trees, kept, [source.clause, *fence]), "trees")
@@ -29,26 +28,24 @@ def _class_columns(
 ) -> dict[str, Lines]:
     """Each class's ``score``, its combined ``sigmoid``, and under Youden's rule its ``lead``."""
 
-    def combined(terms: list[str], neutral: float) -> Lines:
+    def across_trees(terms: list[str], neutral: float) -> Lines:
         if not terms:
             return [dialect.double(neutral)]
-        if structure.combine == "mean":
-            return ["(", *indented(summed(terms)), f") / {len(terms)}"]
-        return [_greatest(terms, dialect)]
+        return averaged(terms) if structure.combine == "mean" else [_greatest(terms, dialect)]
 
     columns: dict[str, dict[str, Lines]] = {"score": {}, "sigmoid": {}, "lead": {}}
     for at in range(len(structure.classes)):
         own = {trees[tree]: vote.youden[tree] for tree, of in enumerate(vote.tree_classes) if of == at}
-        score = combined(list(own), 0.0)
+        score = across_trees(list(own), 0.0)
         if own and structure.combine == "max":
             (highest,), deepest = score, _greatest([f"-{name}" for name in own], dialect)
             score = case([f"WHEN {highest} >= {deepest} THEN {highest}"], f"-({deepest})")
         columns["score"][f"score_{at}"] = score
         sigmoids = [f"1 / (1 + {dialect.exp('-' + name)})" for name in own]
-        columns["sigmoid"][f"sigmoid_{at}"] = combined(sigmoids, 0.5)
+        columns["sigmoid"][f"sigmoid_{at}"] = across_trees(sigmoids, 0.5)
         if vote.decision == "youden":
             leads = [f"({name} - ({dialect.double(cut)}))" for name, cut in own.items()]
-            columns["lead"][f"lead_{at}"] = combined(leads, 0.0)
+            columns["lead"][f"lead_{at}"] = across_trees(leads, 0.0)
     return columns["score"] | columns["sigmoid"] | columns["lead"]
 
 
@@ -67,12 +64,7 @@ def _predictions(structure: Structure, vote: Vote, dialect: Dialect) -> dict[str
 
 def _greatest(terms: list[str], dialect: Dialect) -> str:
     call, separator = dialect.greatest
-    while len(terms) > 1:
-        terms = [
-            call.format(separator.join(group)) if len(group) > 1 else group[0]
-            for group in chunks(terms, _MOST_ARGUMENTS)
-        ]
-    return terms[0]
+    return combined(terms, lambda group: call.format(separator.join(group)))
 
 
 def _label(label: object, dialect: Dialect) -> str:

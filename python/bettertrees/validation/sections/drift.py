@@ -19,7 +19,7 @@ from bettertrees.validation.page import (
 )
 from bettertrees.validation.rows import Rows
 from bettertrees.validation.sections import wording
-from bettertrees.validation.sections.features import MOST_LISTED
+from bettertrees.validation.sections.wording import MOST_LISTED
 
 #: The customary limits of a moderate and of a large shift.
 MODERATE, LARGE = 0.1, 0.25
@@ -88,7 +88,7 @@ class Drifts:
             mover = [each.bins[at], *_shares(drift, at)[:2]] if drift.psi > 0 else [""] * 3
             name = element("strong", each.name) if len(lines) < len(self.scores) else each.name
             size = meter(min(1.0, drift.psi / LARGE))
-            lines.append([name, f"{drift.psi:.4f}", size, verdict(drift.psi), *mover])
+            lines.append([name, f"{drift.psi:.4f}", size, _verdict(drift.psi), *mover])
         return table(
             ["Characteristic", "PSI", "", "Shift", "The bin that adds most", "Share", "New"],
             lines,
@@ -105,7 +105,7 @@ class Drifts:
         return table(["Characteristic", "Bin", "Share", "New", "PSI"], lines, words=(0, 1), grouped=True)
 
 
-def verdict(index: float) -> str:
+def _verdict(index: float) -> str:
     return "small" if index < MODERATE else flagged("moderate" if index < LARGE else "large")
 
 

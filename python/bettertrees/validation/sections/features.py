@@ -3,16 +3,14 @@
 import numpy as np
 
 from bettertrees.model.structure import Feature
-from bettertrees.validation.characteristics import Characteristic, divergence
+from bettertrees.scorecard.tables import evidence
+from bettertrees.validation.characteristics import Characteristic
 from bettertrees.validation.charts import meter
-from bettertrees.validation.metrics import ratio
 from bettertrees.validation.monotonicity import Movement, movements
 from bettertrees.validation.page import Section, flagged, paragraph, remark, table
 from bettertrees.validation.rows import Rows, Tally
 from bettertrees.validation.sections import wording
-
-#: The bins of no more features than this are listed.
-MOST_LISTED = 60
+from bettertrees.validation.sections.wording import MOST_LISTED
 
 
 class Features:
@@ -20,7 +18,7 @@ class Features:
         self._rows, self._characteristics, structure = rows, characteristics, rows.structure
         self._importances = structure.core.importances()
         #: The features that the model reads, most important first.
-        self.ranked = sorted(structure.used, key=lambda feature: -self._importances[feature.index])
+        self._ranked = sorted(structure.used, key=lambda feature: -self._importances[feature.index])
         self._tallies = {
             at: rows.tally(each.old.astype(np.intp), len(each.bins)) for at, each in characteristics.items()
         }
@@ -29,13 +27,13 @@ class Features:
     def findings(self) -> list[str]:
         return [
             f"The score is meant to be monotone in {feature.name}, but it is not."
-            for feature in self.ranked
+            for feature in self._ranked
             if self._is_broken(feature)
         ]
 
     def overview(self) -> Section:
         title = "Importance and monotonicity"
-        if not self.ranked:
+        if not self._ranked:
             return Section(title, [paragraph("The model has no cuts, so it reads no feature.")])
         rows, largest = self._rows, max(self._importances) or 1.0
         has_information, signs = rows.n_classes == 2, rows.structure.monotone
@@ -44,11 +42,11 @@ class Features:
                 feature.name,
                 wording.share(self._importances[feature.index]),
                 meter(self._importances[feature.index] / largest),
-                *([self._information(self._tallies[feature.index])] if has_information else []),
+                *([_information(self._tallies[feature.index])] if has_information else []),
                 *(self._direction(feature, found) for found in self._movements.values()),
                 *([self._constraint(feature)] if signs else []),
             ]
-            for feature in self.ranked
+            for feature in self._ranked
         ]
         headings = ["Feature", "Importance", "", *["Information value"] * has_information, *self._movements]
         headings += ["Constraint"] * bool(signs)
@@ -64,13 +62,13 @@ class Features:
 
     def bins(self) -> list[Section]:
         rows, lines = self._rows, []
-        for feature in self.ranked[:MOST_LISTED]:
+        for feature in self._ranked[:MOST_LISTED]:
             tally, names = self._tallies[feature.index], self._characteristics[feature.index].bins
             cells, filled = wording.outcome_cells(rows, tally), np.flatnonzero(tally.rows)
             lines += [[feature.label if at == filled[0] else "", names[at], *cells[at]] for at in filled]
         note = "A feature's bins are those of the model's cuts, or tenths where the cuts are many. "
-        if len(self.ranked) > MOST_LISTED:
-            note += f"These are the {MOST_LISTED} most important of {len(self.ranked):,} features. "
+        if len(self._ranked) > MOST_LISTED:
+            note += f"These are the {MOST_LISTED} most important of {len(self._ranked):,} features. "
         listing = table(
             ["Feature", "Bin", *wording.outcome_headings(rows)], lines, words=(0, 1), grouped=True
         )
@@ -79,13 +77,6 @@ class Features:
             if lines
             else []
         )
-
-    def _information(self, tally: Tally) -> str:
-        counts = np.bincount(self._rows.outcomes, minlength=2)
-        if not counts.all():
-            return wording.NONE
-        first, second = ratio(tally.classes, tally.classes.sum(axis=0)).T
-        return f"{divergence(first, second, *counts).sum():.3f}"
 
     def _direction(self, feature: Feature, found: dict[int, Movement]) -> str:
         return "no order" if feature.is_categorical else str(found[feature.index])
@@ -104,6 +95,12 @@ class Features:
     def _constraint(self, feature: Feature) -> str:
         words = ["", "increasing", "decreasing"][self._sign(feature)]
         return flagged(f"{words}: broken") if self._is_broken(feature) else words
+
+
+def _information(tally: Tally) -> str:
+    totals = tuple(tally.classes.sum(axis=0))
+    _, by_bin = evidence(tally.classes[:, 0], tally.classes[:, 1], totals, row_weight=1)
+    return f"{np.nansum(by_bin):.3f}" if all(totals) else wording.NONE
 
 
 def _movements(rows: Rows) -> dict[str, dict[int, Movement]]:

@@ -13,8 +13,7 @@ from bettertrees.validation.sections.wording import NAMES, number, outcome, rate
 
 
 def headline(rows: Rows, metrics: dict[str, float]) -> Html:
-    overall = rows.tally(np.zeros(len(rows), np.intp), 1)
-    shares = overall.classes[0] / overall.weight
+    shares = rows.overall.classes[0] / rows.overall.weight
     asides = {"calibration_slope": "1 is ideal"}
     if rows.n_classes:
         guessed = -shares[shares > 0] @ np.log(shares[shares > 0])
@@ -53,12 +52,11 @@ def calibration(rows: Rows) -> list[Section]:
     if rows.n_classes > 2:
         return []
     tally = _tenths(rows, None)
-    overall = rows.tally(np.zeros(len(rows), np.intp), 1)
     chart = _calibration_chart(
         rows, [_dots("band of predictions, with its 95% interval", tally, whiskers=True)]
     )
     lines = [[str(at), *cells] for at, cells in enumerate(wording.outcome_cells(rows, tally), 1)]
-    lines.append(["All", *wording.outcome_cells(rows, overall)[0]])
+    lines.append(["All", *wording.outcome_cells(rows, rows.overall)[0]])
     fitted = (
         "a logistic regression of the events on the predicted log-odds"
         if rows.n_classes
@@ -151,9 +149,11 @@ def findings(rows: Rows, metrics: dict[str, float], *, class_weighted: bool) -> 
         found.append("Some classes have no rows here, so the measures that need them are left out.")
     if rows.n_classes > 2:
         return found
-    overall = rows.tally(np.zeros(len(rows), np.intp), 1)
-    if overall.surprise[0] > wording.SURPRISING:
-        predicted, observed = outcome(rows, overall.predicted[0]), outcome(rows, overall.observed[0])
+    if rows.overall.surprise[0] > wording.SURPRISING:
+        predicted, observed = (
+            outcome(rows, rows.overall.predicted[0]),
+            outcome(rows, rows.overall.observed[0]),
+        )
         cause = " The fit used class weights, which shift the predictions." if class_weighted else ""
         found.append(f"The mean prediction is {predicted}, but the mean outcome is {observed}.{cause}")
     slope = metrics["calibration_slope"]

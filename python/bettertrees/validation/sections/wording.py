@@ -24,21 +24,15 @@ NONE = "\N{EN DASH}"
 SURPRISING = 3.29
 #: With more classes, a table names the commonest instead of giving each a column.
 MOST_CLASSES = 7
+#: The bins of no more features than this are listed.
+MOST_LISTED = 60
 
 
 def number(value: float) -> str:
     if math.isnan(value):
         return NONE
-    size = abs(value)
-    form = (
-        ".4f"
-        if size == 0 or 1e-3 <= size < 10
-        else ",.2f"
-        if 10 <= size < 1e4
-        else ",.0f"
-        if 1 < size < 1e12
-        else ".3g"
-    )
+    forms = ((1e-3, ".3g"), (10, ".4f"), (1e4, ",.2f"), (1e12, ",.0f"))
+    form = next((form for below, form in forms if abs(value) < below), ".3g") if value else ".4f"
     return with_symbols(f"{value + 0.0:{form}}")
 
 

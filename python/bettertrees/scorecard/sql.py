@@ -7,7 +7,7 @@ engine gets the same sums, and the same ties.
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from bettertrees import _core
 from bettertrees.export.sql.dialects import Dialect, dialect_named
@@ -15,9 +15,8 @@ from bettertrees.export.sql.layout import Lines, case, identifier, indented, ove
 from bettertrees.export.sql.literals import comment
 from bettertrees.export.sql.source import Source
 from bettertrees.model.structure import Condition, Structure, parse_condition
-
-if TYPE_CHECKING:
-    from bettertrees.scorecard import Scorecard
+from bettertrees.scorecard.parts import Characteristic, Scale
+from bettertrees.scorecard.printout import notes
 
 Columns = dict[str, Lines]
 
@@ -32,10 +31,11 @@ class Ranking(NamedTuple):
 
 
 def scorecard_query(
-    card: "Scorecard",
     structure: Structure,
+    scale: Scale,
+    base: int,
+    characteristics: Sequence[Characteristic],
     ranking: Ranking | None,
-    header: Iterable[str],
     *,
     table: object,
     dialect: object,
@@ -46,12 +46,12 @@ def scorecard_query(
     source = Source(structure, engine, table, column_names)
     points = {
         identifier(f"c{at}", each.name): _choice(source, [(one.conditions, one.points) for one in each.bins])
-        for at, each in enumerate(card.characteristics, 1)
+        for at, each in enumerate(characteristics, 1)
     }
     # Each layer reads the columns of those before it.
-    layers: list[Columns] = [dict(points), {"work_score": summed([str(card.base), *points])}]
-    outputs = {"score": ["work_score"], "risk": [_risk(card, engine)]}
-    lines = [f"bettertrees scorecard for {engine.title}", *header]
+    layers: list[Columns] = [dict(points), {"work_score": summed([str(base), *points])}]
+    outputs = {"score": ["work_score"], "risk": [_risk(scale, engine)]}
+    lines = [f"bettertrees scorecard for {engine.title}", *notes(scale)]
     if ranking:
         tables = json.loads(ranking.reasons.describe())
         layers[0] |= _cells(tables["cells"], source)
@@ -66,28 +66,23 @@ def scorecard_query(
             f"work_lost counts in parts of which {tables['units_per_point']:.0f} make a point"
         )
     working = [name for layer in layers for name in layer]
-    if engine.most_columns is not None and len(working) + len(outputs) > engine.most_columns:
-        raise ValueError(
-            f"{engine.title} allows {engine.most_columns} columns, but the card needs "
-            f"{len(working) + len(outputs)}; use top=0, a smaller model or another dialect"
-        )
+    engine.require_columns(len(working) + len(outputs), "top=0, a smaller model")
     if not isinstance(keep_columns, (bool, str)) and isinstance(keep_columns, Iterable):
         keep_columns = list(keep_columns)
     reserved = [*outputs, *working]
-    kept = [[item] for item in source.kept(keep_columns, reserved)]
 
     first, *later = filter(None, layers)
-    query = select(first, kept, [source.clause])
+    query = select(first, source.kept(keep_columns, reserved), [source.clause])
     for depth, layer in enumerate(later, 1):
         query = over(layer, _fenced(query, engine, ranking), f"step{depth}")
-    shown = [[f"scored.{name}"] for name in points]
+    shown = [f"scored.{name}" for name in points]
     if keep_columns is not True:
-        shown += [[f"scored.{name}"] for name in source.kept_names(keep_columns, reserved)]
+        shown += [f"scored.{name}" for name in source.kept_names(keep_columns, reserved)]
     elif engine.star_except:
         hidden = [name for name in working if name not in points]
-        shown = [[f"scored.* {engine.star_except} ({', '.join(hidden)})"]]
+        shown = [f"scored.* {engine.star_except} ({', '.join(hidden)})"]
     else:
-        shown = [["scored.*"]]
+        shown = ["scored.*"]
     query = select(outputs, shown, ["FROM (", *indented(_fenced(query, engine, ranking)), ") AS scored"])
     return "\n".join([*map(comment, lines), *query])
 
@@ -104,8 +99,8 @@ def _choice(source: Source, options: Sequence[tuple[Sequence[Condition], int]]) 
     return case(branches, str(otherwise)) if branches else [str(otherwise)]
 
 
-def _risk(card: "Scorecard", dialect: Dialect) -> str:
-    points, odds, pdo, two = map(dialect.double, (*card.scale[:3], 2.0))
+def _risk(scale: Scale, dialect: Dialect) -> str:
+    points, odds, pdo, two = map(dialect.double, (scale.points, scale.odds, scale.pdo, 2.0))
     doublings = dialect.clamp.format(value=f"(work_score - {points}) / {pdo}", limit=_DOUBLINGS_LIMIT)
     return f"1 / (1 + {odds} * POWER({two}, {doublings}))"
 
