@@ -1,4 +1,4 @@
-"""The sums of optimal trees beside InterpretML's EBM, on one thread and in processor time.
+"""The sums of optimal trees beside InterpretML's EBM, on one thread.
 
     python benches/boosters.py ebm DATA ebm.csv --sets hmeq heloc   # slow; needs interpret-core
     python benches/boosters.py compare DATA ebm.csv
@@ -7,13 +7,12 @@ DATA is a folder of parquet files with the outcome in `target`. `ebm` adds its r
 """
 
 import argparse
-import time
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
-from tables import binary_sets, split, text_as_objects
+from tables import binary_sets, split, text_as
+from timing import geometric_mean, timed
 
 from bettertrees import AdditiveTreeBooster, BudgetClassifier, CompactTreeBooster, SumOfOptimalTrees
 
@@ -33,9 +32,7 @@ CONTENDERS = {
 
 def measure(model, frame):
     X, X_test, y, y_test = split(frame, 0)
-    start = time.process_time()
-    model.set_params(n_jobs=1).fit(X, y)
-    seconds = time.process_time() - start
+    _, seconds = timed(model.set_params(n_jobs=1).fit, X, y)
     return {"auc": 100 * roc_auc_score(y_test, model.decision_function(X_test)), "seconds": seconds}
 
 
@@ -44,7 +41,7 @@ def ebm(folder, path, sets, bags):
 
     for name, frame in binary_sets(folder):
         if not sets or name in sets:
-            run = measure(ExplainableBoostingClassifier(outer_bags=bags), text_as_objects(frame))
+            run = measure(ExplainableBoostingClassifier(outer_bags=bags), text_as(frame, object))
             row = pd.DataFrame([{"dataset": name, "bags": bags, **run}])
             row.to_csv(path, mode="a", header=not path.exists(), index=False)
 
@@ -67,10 +64,6 @@ def compare(folder, path):
         both = both.assign(lead=both.auc - both.auc_ebm, speedup=both.seconds_ebm / both.seconds)
         print(f"\n{label}\n{both.round(2).to_string(index=False)}")
         print(f"mean lead {both.lead.mean():+.2f} points, speedup {geometric_mean(both.speedup):.0f}x")
-
-
-def geometric_mean(values):
-    return np.exp(np.log(values).mean())
 
 
 if __name__ == "__main__":

@@ -10,9 +10,10 @@ import argparse
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from timing import best_time
 
 PREPARE = """
 import sys, numpy as np, pyarrow as pa, pyarrow.csv, pyarrow.parquet as pq
@@ -46,13 +47,15 @@ database.execute("SET enable_progress_bar = false").execute(sys.argv[1])
 
 def measured(command, folder, repeats):
     """The least seconds on the clock and of CPU, and the peak memory in MB."""
-    runs = []
-    for _ in range(repeats):
-        start = time.perf_counter()
+    usages = []
+
+    def run():
         _, status, usage = os.wait4(subprocess.Popen([sys.executable, *command], cwd=folder).pid, 0)
         assert status == 0
-        runs.append((time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
-    return [min(figures) for figures in zip(*runs, strict=True)]
+        usages.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
+
+    clock = best_time(run, repeats)
+    return clock, *map(min, zip(*usages, strict=True))
 
 
 def report(rows, options):

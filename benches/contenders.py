@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier
-from tables import target_encoded, text_as_objects
+from tables import target_encoded, text_as
 
 from bettertrees import BudgetClassifier, InterleavedTreeClassifier
 
@@ -136,10 +136,10 @@ def scorecard(X, y, X_test, _):
 def ebm(X, y, X_test, _):
     from interpret.glassbox import ExplainableBoostingClassifier
 
-    model = ExplainableBoostingClassifier(outer_bags=1, n_jobs=1).fit(text_as_objects(X), y)
+    model = ExplainableBoostingClassifier(outer_bags=1, n_jobs=1).fit(text_as(X, object), y)
     # A term is a table, which takes one cut less than it has distinct values.
     cuts = sum(len(np.unique(scores)) - 1 for scores in model.term_scores_)
-    yield model.decision_function(text_as_objects(X_test)), cuts
+    yield model.decision_function(text_as(X_test, object)), cuts
 
 
 WITH_BUDGET = {

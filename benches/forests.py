@@ -9,8 +9,8 @@ one's `name` and `task`. Everything runs on one thread.
 """
 
 import argparse
-import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,10 +19,10 @@ from sklearn import ensemble
 from sklearn.datasets import make_classification
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer, SimpleImputer
-from sklearn.metrics import r2_score, roc_auc_score
-from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier
+from tables import hold_out, indexed_sets, points
 from threadpoolctl import threadpool_limits
+from timing import best_time, geometric_mean, show
 
 import bettertrees as bt
 
@@ -31,12 +31,10 @@ SYNTHETIC = "50000x50"
 
 
 def tables(options, tasks):
-    index = pd.read_csv(options.data / "index.csv")
-    for name in index[index.task.isin(tasks)].name:
+    for name, task, frame in indexed_sets(options.data, tasks):
         if not options.sets or name in options.sets:
-            frame = pd.read_parquet(options.data / f"{name}.parquet")
             frame = frame.sample(min(len(frame), options.rows), random_state=0)
-            yield name, index.task[index.name == name].item(), frame.drop(columns="target"), frame.target
+            yield name, task, frame.drop(columns="target"), frame.target
 
 
 def as_numbers(X):
@@ -48,25 +46,9 @@ def as_numbers(X):
     return np.ascontiguousarray(X.fillna(X.median()).to_numpy())
 
 
-def split(X, y, seed=0, stratify=True):
-    return train_test_split(X, y, test_size=0.3, stratify=y if stratify else None, random_state=seed)
-
-
-def auc(y, probabilities):
-    probabilities = probabilities.reshape(len(y), -1)
-    if probabilities.shape[1] <= 2:
-        return 100 * roc_auc_score(y, probabilities[:, -1])
-    return 100 * roc_auc_score(y, probabilities / probabilities.sum(axis=1, keepdims=True), multi_class="ovr")
-
-
-def timed(work, *arguments):
-    """The result, and the least time of up to three runs: a second's worth."""
-    times = []
-    while len(times) < 3 and sum(times) < 1:
-        start = time.perf_counter()
-        result = work(*arguments)
-        times.append(time.perf_counter() - start)
-    return result, min(times)
+def seconds(work, *arguments):
+    """The least time of up to three runs: a second's worth."""
+    return best_time(partial(work, *arguments), 3, enough=1)
 
 
 class Ydf:
@@ -112,21 +94,19 @@ def speed(options):
         "sklearn_tree": DecisionTreeClassifier(random_state=0),
     }
     found = tables(options, ["binary", "multiclass"])
-    cases = {name: split(as_numbers(X), pd.factorize(y, sort=True)[0]) for name, _, X, y in found}
+    cases = {name: hold_out(as_numbers(X), pd.factorize(y, sort=True)[0]) for name, _, X, y in found}
     if not options.sets or SYNTHETIC in options.sets:
         X, y = make_classification(70_000, 50, n_informative=15, random_state=0)
         cases[SYNTHETIC] = (X[:50_000], X[50_000:], y[:50_000], y[50_000:])
     for name, (X, X_test, y, y_test) in cases.items():
         for label, model in models.items():
             if label not in options.skip:
-                _, fit = timed(model.fit, X, y)
-                probabilities, predict = timed(model.predict_proba, X_test)
                 yield {
                     "set": name,
                     "model": label,
-                    "fit": fit,
-                    "predict": predict,
-                    "auc": auc(y_test, probabilities),
+                    "fit": seconds(model.fit, X, y),
+                    "predict": seconds(model.predict_proba, X_test),
+                    "auc": points(y_test, model.predict_proba(X_test)),
                 }
 
 
@@ -140,7 +120,7 @@ def blanked(X, mechanism, random):
 def missing(options):
     same = {"n_jobs": 1, "random_state": 0}
     for name, _, X, y in tables(options, ["binary", "multiclass"]):
-        X, X_test, y, y_test = split(as_numbers(X), y)
+        X, X_test, y, y_test = hold_out(as_numbers(X), y)
         ours = bt.SurrogateRandomForestClassifier(options.trees, **same).fit(X, y)
         peer = ensemble.RandomForestClassifier(options.trees, **same).fit(X, y)
         median, iterative = (
@@ -155,39 +135,36 @@ def missing(options):
                 "median": peer.predict_proba(median.transform(holed)),
                 "iterative": peer.predict_proba(iterative.transform(holed)),
             }.items():
-                yield {"set": name, "case": mechanism, "model": label, "auc": auc(y_test, probabilities)}
+                yield {"set": name, "case": mechanism, "model": label, "auc": points(y_test, probabilities)}
 
 
 def harm(options):
     for name, task, X, y in tables(options, ["binary", "multiclass", "regression"]):
         numeric = task == "regression"
+        method = "predict" if numeric else "predict_proba"
         tree = bt.SurrogateDecisionTreeRegressor if numeric else bt.SurrogateDecisionTreeClassifier
         forest = bt.SurrogateRandomForestRegressor if numeric else bt.SurrogateRandomForestClassifier
         cases = {"depth 4": tree(max_depth=4), "depth 8": tree(max_depth=8), "full": tree()}
         for seed in range(options.splits):
-            train, test, y_train, y_test = split(X, y, seed, stratify=not numeric)
+            train, test, y_train, y_test = hold_out(X, y, seed, stratify=not numeric)
             for case, model in (cases | {"forest": forest(options.trees)}).items():
                 for label, count in (("surrogates", 5), ("none", 0)):
                     model.set_params(max_surrogates=count, n_jobs=1).fit(train, y_train)
-                    points = (
-                        100 * r2_score(y_test, model.predict(test))
-                        if numeric
-                        else auc(y_test, model.predict_proba(test))
-                    )
-                    yield {"set": name, "case": case, "model": label, "auc": points}
+                    found = points(y_test, getattr(model, method)(test), method)
+                    yield {"set": name, "case": case, "model": label, "auc": found}
 
 
 def report(study, runs):
     if study == "speed":
         for measure in ("fit", "predict"):
             times = runs.pivot(index="set", columns="model", values=measure) * 1000
-            times.loc["geometric mean"] = np.exp(np.log(times).mean())
-            print(f"\n{measure}, ms\n{times.round(1).to_string()}")
-    points = runs.pivot_table("auc", "set", ["case", "model"] if "case" in runs else "model")
+            times.loc["geometric mean"] = geometric_mean(times)
+            show(f"{measure}, ms", times, 1)
+    aucs = runs.pivot_table("auc", "set", ["case", "model"] if "case" in runs else "model")
     if study == "harm":
-        points = points.xs("surrogates", axis=1, level=1) - points.xs("none", axis=1, level=1)
-    points.loc["mean"], points.loc["least"] = points.mean(), points.min()
-    print(f"\npoints of AUC (R² for regression)\n{points.round(2).to_string()}")
+        aucs = aucs.xs("surrogates", axis=1, level=1) - aucs.xs("none", axis=1, level=1)
+    aucs.loc["mean"], aucs.loc["least"] = aucs.mean(), aucs.min()
+    show("points of AUC (R² for regression)", aucs, 2)
 
 
 def main():

@@ -6,7 +6,6 @@ python benches/imports.py [parquet files with two classes in `target`]
 import argparse
 import copy
 import os
-import time
 from pathlib import Path
 
 os.environ["OMP_NUM_THREADS"] = "1"
@@ -14,19 +13,10 @@ os.environ["OMP_NUM_THREADS"] = "1"
 import lightgbm
 import numpy as np
 import pandas as pd
-from tables import simulated
+from tables import simulated, text_as
+from timing import best_time
 
 from bettertrees import from_lightgbm
-
-
-def seconds(work, repeats=1):
-    """The least time that `work` takes."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def measure(name, X, y, refit):
@@ -36,13 +26,13 @@ def measure(name, X, y, refit):
     error = np.abs(model.predict_proba(X[:2000])[:, 1] - booster.predict(X[:2000])).max()
     batch = X[:20_000]
     times = [
-        f"{seconds(lambda: from_lightgbm(booster, X), 2):.2f} s",
-        f"{seconds(lambda: booster.predict(batch), 2) / len(batch) * 1e6:.1f} µs",
-        f"{seconds(lambda: model.predict_proba(batch), 2) / len(batch) * 1e6:.1f} µs",
-        f"{seconds(lambda: booster.predict(row), 200) * 1e6:.0f} µs",
-        f"{seconds(lambda: model.predict_proba(row), 200) * 1e6:.0f} µs",
-        f"{seconds(lambda: copy.copy(model).merge_duplicates()):.2f} s",
-        f"{seconds(lambda: model.refit_leaves(X, y)):.1f} s" if refit else "",
+        f"{best_time(lambda: from_lightgbm(booster, X), 2):.2f} s",
+        f"{best_time(lambda: booster.predict(batch), 2) / len(batch) * 1e6:.1f} µs",
+        f"{best_time(lambda: model.predict_proba(batch), 2) / len(batch) * 1e6:.1f} µs",
+        f"{best_time(lambda: booster.predict(row), 200) * 1e6:.0f} µs",
+        f"{best_time(lambda: model.predict_proba(row), 200) * 1e6:.0f} µs",
+        f"{best_time(lambda: copy.copy(model).merge_duplicates(), 1):.2f} s",
+        f"{best_time(lambda: model.refit_leaves(X, y), 1):.1f} s" if refit else "",
     ]
     print("", name, f"{len(X):,} × {X.shape[1]}", f"{error:.0e}", *times, "", sep="|", flush=True)  # noqa: RUF001
 
@@ -58,8 +48,7 @@ def main():
     measure("simulated", *simulated(options.rows, 20), options.refit)
     for path in options.files:
         frame = pd.read_parquet(path)
-        texts = frame.select_dtypes(exclude=["number", "bool"]).columns.drop("target", errors="ignore")
-        X = frame.drop(columns="target").astype(dict.fromkeys(texts, "category"))
+        X = text_as(frame.drop(columns="target"), "category")
         measure(path.stem, X, frame["target"].to_numpy(), options.refit)
 
 

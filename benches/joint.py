@@ -3,7 +3,7 @@
     python benches/joint.py speed DATA      # 10 trees per class, on 75% of hmeq and of adult
     python benches/joint.py accuracy DATA   # the estimator's defaults, on every classification set
 
-DATA is as for forests.py. Everything runs on one thread, and times are processor time.
+DATA is as for forests.py. Everything runs on one thread.
 """
 
 import argparse
@@ -13,10 +13,11 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import train_test_split
-from tables import SMALL_ROWS, target_encoded
+from tables import SMALL_ROWS, hold_out, points, target_encoded
+from timing import geometric_mean
 
 from bettertrees.joint import YAML_DEFAULTS, JointSplitForestClassifier
-from forests import auc, split, tables, timed
+from forests import seconds, tables
 
 TEN_TREES = {**YAML_DEFAULTS, "n_estimators": 10}
 PAIRS = TEN_TREES | {"max_depth": 20, "n_dims": 2, "calcs_per_dim": 2000, "min_eval_fit": 5}
@@ -27,8 +28,9 @@ def compared(parts, settings):
     X_train, X_test, y_train, y_test = parts
     runs = [(RandomForestClassifier(random_state=0), *target_encoded(X_train, X_test, y_train))]
     runs += [(JointSplitForestClassifier(**each, n_jobs=1), X_train, X_test) for each in settings]
-    fits = [(*timed(model.fit, train, y_train), test) for model, train, test in runs]
-    return [(auc(y_test, model.predict_proba(test)), seconds) for model, seconds, test in fits]
+    times = [seconds(model.fit, train, y_train) for model, train, _ in runs]
+    aucs = [points(y_test, model.predict_proba(test)) for model, _, test in runs]
+    return list(zip(aucs, times, strict=True))
 
 
 def speed(options):
@@ -37,24 +39,24 @@ def speed(options):
         y = X.pop("target").to_numpy()
         splits = (train_test_split(X, y, stratify=y, random_state=seed) for seed in range(2))
         means = np.mean([compared(parts, [PAIRS, TEN_TREES]) for parts in splits], axis=0)
-        for model, (points, seconds) in zip(["random forest", "pairs", "triples"], means, strict=True):
-            print(f"{name:8} {model:14} AUC {points:.2f} {seconds:6.2f} s", flush=True)
+        for model, (auc, time) in zip(["random forest", "pairs", "triples"], means, strict=True):
+            print(f"{name:8} {model:14} AUC {auc:.2f} {time:6.2f} s", flush=True)
 
 
 def accuracy(options):
     gaps, ratios = [], []
     for name, _, X, y in tables(options, ["binary", "multiclass"]):
         y, seeds = pd.factorize(y, sort=True)[0], range(5 if len(X) < SMALL_ROWS else 1)
-        (theirs, usual), (ours, seconds) = np.mean(
-            [compared(split(X, y, seed), [{}]) for seed in seeds], axis=0
+        (theirs, usual), (ours, time) = np.mean(
+            [compared(hold_out(X, y, seed), [{}]) for seed in seeds], axis=0
         )
         gaps.append(ours - theirs)
-        ratios.append(seconds / usual)
+        ratios.append(time / usual)
         print(
             f"{name:22} forest {theirs:.2f} ours {ours:.2f} {gaps[-1]:+.2f}  time x{ratios[-1]:.2f}",
             flush=True,
         )
-    print(f"mean {np.mean(gaps):+.2f}, worst {min(gaps):+.2f}, time x{np.exp(np.mean(np.log(ratios))):.2f}")
+    print(f"mean {np.mean(gaps):+.2f}, worst {min(gaps):+.2f}, time x{geometric_mean(ratios):.2f}")
 
 
 if __name__ == "__main__":

@@ -18,8 +18,8 @@ import pandas as pd
 from sklearn.metrics import log_loss, r2_score
 from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-from speed import best_times
-from tables import simulated
+from tables import hold_out, indexed_sets, simulated, text_as
+from timing import best_times
 
 from bettertrees import BudgetClassifier, BudgetRegressor
 
@@ -49,18 +49,14 @@ def tuned_booster(classes, cuts, X, y):
 
 
 def accuracy(folder):
-    index, runs = pd.read_csv(folder / "index.csv"), []
-    for name, task in index.loc[index.task != "binary", ["name", "task"]].itertuples(index=False):
-        raw = pd.read_parquet(folder / f"{name}.parquet")
+    runs = []
+    for name, task, raw in indexed_sets(folder, ["multiclass", "regression"]):
         y = raw.pop("target")
         classes = y.nunique() if task == "multiclass" else 0
-        typed = raw.astype(dict.fromkeys(raw.select_dtypes(exclude=["number", "bool"]), "category"))
+        typed = text_as(raw, "category")
         cart = DecisionTreeClassifier if classes else DecisionTreeRegressor
         for seed, cuts in itertools.product(range(3), BUDGETS):
-            rows = np.arange(len(y))
-            train, test = train_test_split(
-                rows, test_size=0.3, stratify=y if classes else None, random_state=seed
-            )
+            train, test, *_ = hold_out(np.arange(len(y)), y, seed, stratify=bool(classes))
             contenders = {
                 "ours": ((BudgetClassifier if classes else BudgetRegressor)(cuts, n_jobs=1), raw),
                 "lightgbm": (tuned_booster(classes, cuts, typed.iloc[train], y.iloc[train]), typed),

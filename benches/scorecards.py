@@ -6,7 +6,6 @@ python benches/scorecards.py speed
 """
 
 import argparse
-import time
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +13,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from tables import binary_sets, simulated, split
+from timing import best_times, timed
 
 from bettertrees import BudgetClassifier
 from bettertrees.datasets import NEVER_IN_ARREARS, make_credit
@@ -72,23 +72,11 @@ def beside_optbinning(folder, seeds):
             for make in (our_card, optbinning_card):
                 # The first fit pays for the imports.
                 make(X.head(500), y[:500], codes)
-                start = time.perf_counter()
-                card, features = make(X, y, codes)
-                seconds, auc = time.perf_counter() - start, roc_auc_score(y_test, -card.score(X_test))
+                (card, features), seconds = timed(make, X, y, codes)
+                auc = roc_auc_score(y_test, -card.score(X_test))
                 runs.append((name, make.__name__, 100 * auc, features, len(card.table()), seconds))
     runs = pd.DataFrame(runs, columns=["dataset", "card", "auc", "features", "rows", "seconds"])
     print(runs.groupby(["dataset", "card"]).mean().round(3))
-
-
-def least_seconds(calls, repeats=5):
-    """The least time of each call, taking them in turns."""
-    seconds = {name: [] for name in calls}
-    for _ in range(repeats):
-        for name, call in calls.items():
-            start = time.perf_counter()
-            call()
-            seconds[name].append(time.perf_counter() - start)
-    return pd.DataFrame(seconds).min()
 
 
 def speed(budgets):
@@ -107,7 +95,7 @@ def speed(budgets):
             card = model.scorecard()
             calls = {"predict_proba": partial(model.predict_proba, X), "score": partial(card.score, X)}
             calls |= {f"reasons, {each}": partial(card.reasons, X, 4, each) for each in ("mean", "best")}
-            seconds = least_seconds(calls)
+            seconds = pd.Series(best_times(calls, 5))
             rows[name, model.n_splits_] = {
                 **1000 * seconds,
                 "ratio": seconds.max() / seconds["predict_proba"],

@@ -3,6 +3,7 @@
 import pandas as pd
 from contenders import NO_LIMIT, OURS
 from scipy import stats
+from timing import show
 
 RECORDED = " (recorded)"
 
@@ -46,17 +47,16 @@ def leads(runs):
     )
 
 
-def show(title, table, digits=2):
-    table = table.rename(columns={NO_LIMIT: "no limit"})
-    print(f"\n{title}\n{table.round(digits).to_string(na_rep='')}")
+def show_budgets(title, table, digits=2):
+    show(title, table.rename(columns={NO_LIMIT: "no limit"}), digits)
 
 
 def print_standings(runs):
     shared, every = shared_seeds(runs), sorted(set(runs.seed))
     for seeds in [shared] if shared == every else [shared, every]:
-        show(f"Mean test AUC in points, seeds {seeds}", means(runs, seeds))
-    show(f"Mean real cuts, seeds {shared}", means(runs, shared, "real_cuts"), 1)
+        show_budgets(f"Mean test AUC in points, seeds {seeds}", means(runs, seeds))
+    show_budgets(f"Mean real cuts, seeds {shared}", means(runs, shared, "real_cuts"), 1)
     if (runs.model != OURS).any():
-        show(f"Lead of {OURS}, with a 95% interval of lead ± margin", leads(runs))
+        show_budgets(f"Lead of {OURS}, with a 95% interval of lead ± margin", leads(runs))
         for model, both in pairs(runs).groupby("model"):
-            show(f"Lead over {model} by table", both.pivot_table("lead", "dataset", "cuts"))
+            show_budgets(f"Lead over {model} by table", both.pivot_table("lead", "dataset", "cuts"))

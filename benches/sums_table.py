@@ -1,14 +1,13 @@
 """Every sum of trees on the same sets: test AUC, cuts and fit time, beside the default at equal cuts."""
 
 import argparse
-import time
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
-from tables import MAX_ROWS, binary_sets, split
+from tables import MAX_ROWS, binary_sets, points, split
 from threadpoolctl import threadpool_limits
+from timing import geometric_mean, timed
 
 import bettertrees as bt
 from bettertrees import lab
@@ -54,18 +53,16 @@ FITS = {
 def measure(name, frame, seed):
     X, X_test, y, y_test = split(frame, seed)
 
-    def points(model):
-        return 100 * roc_auc_score(y_test, model.predict_proba(X_test)[:, 1])
+    def judged(model):
+        return points(y_test, model.predict_proba(X_test))
 
     default = {}
     for label, fit in FITS.items():
-        start = time.perf_counter()
-        model = fit(X, y)
-        seconds = time.perf_counter() - start
-        cuts, auc = (model[-1] if hasattr(model, "steps") else model).n_splits_, points(model)
+        model, seconds = timed(fit, X, y)
+        cuts, auc = (model[-1] if hasattr(model, "steps") else model).n_splits_, judged(model)
         budget = int(np.clip(cuts, 1, MOST_CUTS))
         if budget not in default:
-            default[budget] = points(bt.BudgetClassifier(budget).fit(X, y))
+            default[budget] = judged(bt.BudgetClassifier(budget).fit(X, y))
         yield name, seed, label, auc, cuts, auc - default[budget], seconds
 
 
@@ -74,7 +71,7 @@ def table(runs):
     by_set = runs.groupby(["model", "dataset"], sort=False).mean(numeric_only=True)
     lines = ["|Model|AUC|Cuts|Lead at equal cuts|Sets ahead, behind|Fit, ms|", "|-|-|-|-|-|-|"]
     for label, own in by_set.groupby("model", sort=False):
-        lead, ms = own["lead"], 1000 * np.exp(np.log(own["seconds"]).mean())
+        lead, ms = own["lead"], 1000 * geometric_mean(own["seconds"])
         lines.append(
             f"|`{label}`|{own['auc'].mean():.2f}|{own['cuts'].mean():.0f}"
             f"|{lead.mean():+.2f} ± {lead.sem():.2f}|{(lead > 0.01).sum()}, {(lead < -0.01).sum()}|{ms:,.0f}|"

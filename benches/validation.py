@@ -4,7 +4,6 @@ OMP_NUM_THREADS=1 python benches/validation.py DATA [cost shuffled refits correc
 """
 
 import sys
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -13,16 +12,11 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from tables import binary_sets, simulated, split
+from timing import geometric_mean, timed
 
 from bettertrees import BudgetClassifier, BudgetClassifierCV, SurrogateRandomForestClassifier
 
 MOST_ROWS = 20_000
-
-
-def seconds(work, *arguments, **options):
-    start = time.process_time()
-    work(*arguments, **options)
-    return time.process_time() - start
 
 
 def sets(folder, most=MOST_ROWS):
@@ -37,12 +31,12 @@ def cost(folder):
         grid = GridSearchCV(
             BudgetClassifier(), {"max_splits": model.budgets}, cv=folds, scoring="neg_log_loss"
         )
-        ours, theirs = seconds(model.fit, X, y), seconds(grid.fit, X, y)
+        ours, theirs = timed(model.fit, X, y)[1], timed(grid.fit, X, y)[1]
         ratios.append(ours / theirs)
         print(
             f"{name:24}{ours:6.2f} s, GridSearchCV {theirs:6.2f} s, chose {model.best_params_['max_splits']}"
         )
-    print(f"share of GridSearchCV's time: {np.exp(np.log(ratios).mean()):.2f}, at most {max(ratios):.2f}")
+    print(f"share of GridSearchCV's time: {geometric_mean(ratios):.2f}, at most {max(ratios):.2f}")
 
 
 def shuffled(folder):
@@ -58,7 +52,7 @@ def refits(folder):
     X = pd.read_parquet(Path(folder, "heloc.parquet"))
     y = X.pop("target")
     model = BudgetClassifier(16, special_values=[-9, -8, -7]).fit(X, y)
-    print(f"200 refits on heloc: {seconds(model.stability, X, y):.1f} s")
+    print(f"200 refits on heloc: {timed(model.stability, X, y)[1]:.1f} s")
 
 
 def correction(folder):
@@ -89,7 +83,7 @@ def origin(folder):
 def report(_):
     X, y = simulated(1_000_000, 20)
     model = BudgetClassifier(16).fit(X, y)
-    print(f"report on a million rows and as many new ones: {seconds(model.report, X, y, X_new=X):.1f} s")
+    print(f"report on a million rows and as many new ones: {timed(model.report, X, y, X_new=X)[1]:.1f} s")
 
 
 if __name__ == "__main__":
