@@ -227,3 +227,11 @@ def test_a_few_rows_of_a_wide_frame_are_read_as_many_are(extra):
 def test_a_narwhals_frame_is_read_as_the_one_it_wraps(built, loans, holder):
     given = nw.from_native(FRAMES[holder](loans[0]))
     np.testing.assert_array_equal(built.encode(given), built.encode(loans[0]))
+
+
+def test_rows_that_carry_names_are_matched_by_them():
+    X, y = numbers(400)
+    X = pd.DataFrame(X, columns=list("abcde"))
+    model, turned = BudgetClassifier(4).fit(X, y), X.iloc[:5, ::-1]
+    for rows in (list(turned.itertuples()), [row for _, row in turned.iterrows()]):
+        np.testing.assert_array_equal(model.decision_function(rows), model.decision_function(X[:5]))

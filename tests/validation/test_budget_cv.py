@@ -165,3 +165,14 @@ def test_a_soft_label_that_rules_out_every_class_of_its_fold_gives_way_to_y():
     search = BudgetClassifierCV([2], [(np.arange(200), np.arange(200, 300))])
     soft = np.eye(3)[np.where(np.arange(300) < 9, 2, y)]
     assert search.fit(X, y, y_soft=soft).best_score_ == pytest.approx(search.fit(X, y).best_score_)
+
+
+def test_a_fold_whose_test_rows_lack_a_class_that_the_scorer_needs_is_left_out():
+    X, _ = synthetic.numbers(300)
+    y = np.where(np.isin(np.arange(300), [0, 150]), 2, X[:, 0] > 0)
+    own, theirs = (
+        BudgetClassifierCV([2], KFold(3), scoring=scoring).fit(X, y) for scoring in (None, "neg_log_loss")
+    )
+    assert np.isnan(theirs.cv_results_["split2_test_score"]).all()
+    scored = [own.cv_results_[f"split{fold}_test_score"] for fold in (0, 1)]
+    assert theirs.best_score_ == pytest.approx(np.mean(scored))

@@ -14,8 +14,10 @@ _LARGEST = 2**62
 
 
 def whole(name: str, value: object, least: int = 0) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= _LARGEST:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    if int(value) > _LARGEST:
+        raise ValueError(f"{name} must be a whole number of at most 2**62, not {value!r}")
     return int(value)
 
 

@@ -81,12 +81,13 @@ def as_table(X: object, wanted: Wanted | None = None) -> Table:
         raise TypeError("sparse input is not supported; pass X.toarray()")
     if isinstance(X, Mapping):
         raise TypeError("X is a dict; pass [X] for one row, or make a frame of its columns")
+    if nw.dependencies.is_narwhals_dataframe(X):
+        return as_table(X.to_native(), wanted)
     frame = nw.from_native(X, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         raise TypeError("X is a lazy frame; collect it first")
     if isinstance(frame, nw.DataFrame):
-        is_wrapped = (native := frame.to_native()) is not X
-        return as_table(native, wanted) if is_wrapped else _from_pandas_frame(frame.to_pandas(), wanted)
+        return _from_pandas_frame(frame.to_pandas(), wanted)
     return _from_matrix(np.asarray(X), wanted)
 
 
@@ -123,7 +124,16 @@ def _from_pandas_frame(frame: Any, wanted: Wanted | None) -> Table:
     return _from_frame(rows, labels, column, wanted)
 
 
+def by_name(row: Any) -> Any:
+    """A named tuple or a pandas Series of names as a dict. Any other row stays as it is."""
+    if (pandas := nw.dependencies.get_pandas()) and isinstance(row, pandas.Series):
+        return row.to_dict() if any(isinstance(label, str) for label in row.index) else row.tolist()
+    return row._asdict() if isinstance(row, tuple) and hasattr(row, "_asdict") else row
+
+
 def _from_rows(rows: Sequence[Any], wanted: Wanted | None) -> Table:
+    if rows and by_name(rows[0]) is not rows[0]:
+        rows = list(map(by_name, rows))
     if rows and all(isinstance(row, Mapping) for row in rows):
         keys = list(dict.fromkeys(key for row in rows for key in row))
 

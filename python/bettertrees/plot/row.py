@@ -4,20 +4,16 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 
-from bettertrees.input.tables import Table
+from bettertrees.input.tables import Table, by_name
 from bettertrees.model.structure import Feature, Structure
 from bettertrees.plot.wording import with_symbols
 
 
 def as_rows(x: Any) -> object:
     """A single row as a table of one row; a table stays as it is."""
-    if nw.dependencies.is_pandas_series(x):
-        x = x.to_dict() if any(isinstance(label, str) for label in x.index) else x.tolist()
-    elif hasattr(x, "_asdict"):
-        x = x._asdict()
+    x = by_name(x)
     if isinstance(x, Mapping):
         return np.array([tuple(x.values())], dtype=[(str(name), object) for name in x])
     if isinstance(x, np.void) or (isinstance(x, np.ndarray) and x.ndim == 1 and not x.dtype.names):

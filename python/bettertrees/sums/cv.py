@@ -171,7 +171,9 @@ def _results(budgets: list[int], scores: Any, areas: Any, cuts: Any) -> dict[str
     # A fold of one class has no AUC, and may have no score.
     usable, ranked = (values[:, np.isfinite(values).all(axis=0)] for values in (scores, areas))
     if usable.size == 0:
-        raise ValueError("no fold could be scored at every budget; check cv and scoring")
+        raise ValueError(
+            "no fold could be scored at every budget; does scoring need a class that the folds of cv lack?"
+        )
     means = usable.mean(axis=1)
     return {
         "param_max_splits": np.array(budgets),

@@ -95,7 +95,13 @@ class Folds:
         if self._scorer is None:
             return -loss, area, loss
         scored = _with_offset(model, self._offset(test, model.classes_))
-        score = self._scorer(scored, _rows(self._X, test), self._labels[test], **self._weighting(test))
+        try:
+            score = self._scorer(scored, _rows(self._X, test), self._labels[test], **self._weighting(test))
+        except ValueError:
+            # Many of scikit-learn's scorers refuse test rows that lack a class.
+            if len(self._classes_in(test)) == len(model.classes_):
+                raise
+            score = math.nan
         return float(score), area, loss
 
     def evidence(self, losses: NDArray[Any], folds: list[tuple[Positions, Positions]]) -> NDArray[Any]:

@@ -11,7 +11,7 @@ from sklearn.metrics import check_scoring
 from sklearn.utils import Bunch
 
 from bettertrees.input import settings
-from bettertrees.input.tables import outline
+from bettertrees.input.tables import by_name, outline
 from bettertrees.model import ModelMethods, TreeModel
 
 Order = NDArray[np.intp]
@@ -92,7 +92,8 @@ def _shuffler(X: Any) -> Callable[[int, Order], Any]:
     frame = nw.from_native(X, pass_through=True)
     if isinstance(frame, nw.DataFrame):
         return lambda column, order: frame.with_columns(frame[:, column][order]).to_native()
-    if isinstance(X, (list, tuple)) and isinstance(X[0], Mapping):
+    if isinstance(X, (list, tuple)) and isinstance(by_name(X[0]), Mapping):
+        X = list(map(by_name, X))
         keys = list(dict.fromkeys(key for row in X for key in row))
         return lambda column, order: [
             {**row, keys[column]: X[other].get(keys[column])} for row, other in zip(X, order, strict=True)
