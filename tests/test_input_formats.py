@@ -235,3 +235,13 @@ def test_rows_that_carry_names_are_matched_by_them():
     model, turned = BudgetClassifier(4).fit(X, y), X.iloc[:5, ::-1]
     for rows in (list(turned.itertuples()), [row for _, row in turned.iterrows()]):
         np.testing.assert_array_equal(model.decision_function(rows), model.decision_function(X[:5]))
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pa.table])
+@pytest.mark.parametrize("kind", [str, int])
+def test_a_few_rows_among_many_levels(convert, kind):
+    levels = [kind(level) for level in range(5000)]
+    X = pd.DataFrame({"zip": pd.Categorical.from_codes([4999, -1, 7] * 400, levels)})
+    model = without_trees(X, np.arange(len(X)) % 2)
+    model.add_stump("zip", {kind(7)})
+    np.testing.assert_array_equal(model.encode(convert(X[:3])), model.encode(X)[:3])

@@ -1,6 +1,7 @@
 """One column of pandas, polars or Arrow. Of a long one, only the distinct texts become Python objects."""
 
 import sys
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,9 @@ def from_pandas(series: Any, name: str) -> Block:
     if hasattr(dtype, "pyarrow_dtype"):
         return from_arrow(series.array.__arrow_array__(), name)
     if dtype.name == "category":
-        return from_levels(series.array.codes, dtype.categories.tolist(), name, categorical=True)
+        array = series.array
+        array = array.remove_unused_categories() if _mostly_unused(dtype.categories, array) else array
+        return from_levels(array.codes, array.categories.tolist(), name, categorical=True)
     if dtype.kind in "fiub":
         numbers = series.to_numpy(dtype=np.float64, na_value=np.nan)
         return Block(numbers, "boolean" if dtype.kind == "b" else "number")
@@ -68,9 +71,15 @@ def from_arrow(column: Any, name: str) -> Block:
     raise unsupported(name, held)
 
 
+def _mostly_unused(levels: Sized, column: Sized) -> bool:
+    """A row that was sliced from a table keeps all of the table's levels."""
+    return len(levels) > 1000 + 10 * len(column)
+
+
 def _from_arrow_levels(column: Any, name: str) -> Block:
-    if any(hasattr(chunk, "dictionary") and chunk.dictionary.null_count for chunk in column.chunks):
-        # Arrow cannot join dictionaries that hold a null.
+    dictionaries = [chunk.dictionary for chunk in column.chunks if hasattr(chunk, "dictionary")]
+    # Arrow cannot join dictionaries that hold a null.
+    if any(levels.null_count or _mostly_unused(levels, column) for levels in dictionaries):
         column = column.cast(column.type.value_type)
     encoded = column.dictionary_encode().combine_chunks()
     positions = encoded.indices.cast("int64").fill_null(-1).to_numpy()
