@@ -59,6 +59,11 @@ impl FeatureBins {
         }
     }
 
+    /// The bins of a column that holds only 0 and 1.
+    pub fn flag() -> Self {
+        Self::ordered(&[], &[0.0, 1.0], 2)
+    }
+
     fn categorical(n_levels: usize, values: &[f64], sample: &Sample) -> Self {
         let mut sums = vec![[0.0; 2]; n_levels];
         for ((level, outcome), count) in values.iter().zip(&sample.values).zip(&sample.counts) {

@@ -181,28 +181,31 @@ pub(crate) fn totals_by_bin(
 /// gradient in place of a hessian. One update per row then serves everything.
 pub(crate) const TOTALS_BITS: u16 = 0xC000;
 
-/// Per bin, the totals of `rows`; and per block and bin, their hessian in each of the block's sets.
-/// Set 0 of the first block holds every row.
+/// Renews the `stale` entries of `by_block`, which ascend: per bin, the hessian of `rows` in each of the
+/// block's sets. Set 0 of the first block holds every row.
 pub(crate) fn set_hessians_by_bin(
     rows: &[u32],
     bins: &[u8],
     n_bins: usize,
     blocks: &[Vec<u16>],
+    stale: &[usize],
     stats: &[RowStats],
-    units: &Units,
-) -> (Vec<Totals>, Vec<Vec<Lanes>>) {
-    let mut by_block = Vec::with_capacity(blocks.len());
+    by_block: &mut [Vec<Lanes>],
+) {
     // Two blocks a pass share the loads of each row, and still fit the first cache.
-    for pair in blocks.chunks(2) {
-        let first = by_block.is_empty();
-        match pair {
-            [a, b] => by_block.extend(block_histograms(rows, bins, n_bins, [a, b], stats, first)),
-            _ => by_block.extend(block_histograms(rows, bins, n_bins, [&pair[0]], stats, first)),
-        }
+    let (pairs, odd) = stale.as_chunks::<2>();
+    for &[a, b] in pairs {
+        [by_block[a], by_block[b]] =
+            block_histograms(rows, bins, n_bins, [&blocks[a], &blocks[b]], stats, a == 0);
     }
-    let totals =
-        by_block[0].iter().map(|Lanes(sums)| units.restore([sums[15], sums[0], sums[14], 0])).collect();
-    (totals, by_block)
+    for &last in odd {
+        [by_block[last]] = block_histograms(rows, bins, n_bins, [&blocks[last]], stats, last == 0);
+    }
+}
+
+/// The totals of each bin, read from its lanes in the first block.
+pub(crate) fn totals_in_lanes(first_block: &[Lanes], units: &Units) -> Vec<Totals> {
+    first_block.iter().map(|Lanes(sums)| units.restore([sums[15], sums[0], sums[14], 0])).collect()
 }
 
 fn block_histograms<const BLOCKS: usize>(

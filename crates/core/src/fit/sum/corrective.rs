@@ -39,7 +39,7 @@ pub(super) fn fit(
         }
         let starts = sketch.coefficients.iter().zip(grower.outcomes.prior());
         let base = starts.zip(empty.base()).map(|((own, prior), base)| base + (own[0] - prior) * frame.scale);
-        let lam = Policy::lam(&sketch.coefficients) * dispersion;
+        let lam = Policy::lam(&sketch.coefficients, grower.information) * dispersion;
         // Two digits, so that the penalty can be quoted exactly. Poisson's has the units of the target.
         let quotable = format!("{lam:.1e}").parse().ok().filter(|_| target.loss != Loss::Poisson);
         break Parts {

@@ -8,23 +8,15 @@ use std::sync::Arc;
 
 use super::grower::Grower;
 use super::local::{Local, Output};
+use super::overlaps::Overlaps;
 use super::policy::MAX_STEP;
 use super::sketch::Leaf;
-use crate::data::Loss;
 use crate::search::bins::FeatureBins;
-use crate::search::histogram::{Lanes, Totals, set_hessians_by_bin};
-use crate::search::placement::Window;
+use crate::search::histogram::{Lanes, Totals};
 use crate::search::scan::{BinCut, Scan, Stop};
 use crate::simd::{dot, lanewise, vectorized};
 
-/// What moving a threshold off its bin edge must gain.
-const REFINEMENT_CHARGE: f64 = 4.0;
-
-/// The least that a cut must add to what the model spans, relative to the penalty it takes over.
-const LEAST_NOVELTY: f64 = 0.1;
-
 /// The best cut of one feature in one leaf.
-#[derive(Clone)]
 pub(super) struct Candidate {
     pub leaf: Leaf,
     pub rows: Arc<Vec<u32>>,
@@ -35,6 +27,7 @@ pub(super) struct Candidate {
     /// The cuts of the budget that it spends.
     pub cost: usize,
     pub moves: Vec<Move>,
+    pub overlaps: Overlaps,
 }
 
 /// What a cut does to one output.
@@ -48,48 +41,13 @@ pub(super) struct Move {
     /// `M^-1 c`.
     pub imitation: Vec<f64>,
     /// The right side's share of the hessian.
-    right_share: f64,
+    pub right_share: f64,
 }
 
 impl Candidate {
     /// Per cut of the budget.
     pub fn net(&self) -> f64 {
         (self.gain - self.charge) / self.cost as f64
-    }
-
-    /// How many rows of `window` should go left. A threshold leaves its bin edge when that parts the
-    /// classes perfectly or gains more than chance would.
-    pub fn refine(&self, grower: &Grower<'_>, local: &Local, window: &Window<'_>) -> usize {
-        // What a row weighs, and what it gains by going left rather than right.
-        let effect = |&(_, row): &(f64, u32)| {
-            let (mut weight, mut gain) = (0.0, 0.0);
-            for (Move { step, right_share, .. }, output) in self.moves.iter().zip(&local.outputs) {
-                let totals = local.units.restore(output.stats[row as usize]);
-                gain -= step * (2.0 * totals.gradient + totals.hessian * step * (2.0 * right_share - 1.0));
-                weight = totals.weight;
-            }
-            [weight, gain]
-        };
-        let class = |count: usize| grower.binned.sample.classes[window.rows[count].1 as usize];
-        let mut changes = (1..window.rows.len()).filter(|&count| class(count - 1) != class(count));
-        let parting =
-            changes.next().filter(|_| changes.next().is_none() && grower.outcomes.loss == Loss::LogLoss);
-        let [left, right] = self.cut.sides;
-        let [mut weight, mut gain] = window.rows[..window.edge]
-            .iter()
-            .map(effect)
-            .fold([0.0; 2], |sum, row| [sum[0] - row[0], sum[1] - row[1]]);
-        let mut best = (REFINEMENT_CHARGE, window.edge);
-        for (count, pair) in (1..).zip(window.rows.windows(2)) {
-            let row = effect(&pair[0]);
-            (weight, gain) = (weight + row[0], gain + row[1]);
-            let separable = pair[0].0 < pair[1].0 && pair[1].0 > f64::MIN;
-            if separable && (left.weight + weight).min(right.weight - weight) >= grower.min_weight {
-                let gain = if parting == Some(count) && gain > 0.0 { f64::INFINITY } else { gain };
-                best = if gain > best.0 { (gain, count) } else { best };
-            }
-        }
-        best.1
     }
 }
 
@@ -101,7 +59,7 @@ struct Track<'a> {
     /// The same cuts in every track.
     stops: Vec<Stop>,
     /// Per block of slots and per bin, the hessian of the rows in each slot.
-    lanes: Vec<Vec<Lanes>>,
+    lanes: &'a [Vec<Lanes>],
     total_lanes: Vec<Lanes>,
     most_step: f64,
     room: [f64; 2],
@@ -110,16 +68,18 @@ struct Track<'a> {
 }
 
 impl Local {
-    /// The cut of `feature` with the best net gain in `leaf`, which holds `rows`.
+    /// The cut of `feature` with the best net gain in `leaf`, which holds `rows`. `overlaps` is
+    /// empty, or that of an earlier answer.
     pub fn best_cut(
         &self,
         grower: &Grower<'_>,
         leaf: Leaf,
         rows: &Arc<Vec<u32>>,
         feature: usize,
+        overlaps: Overlaps,
     ) -> Option<Candidate> {
         let own = (&grower.binned.features[feature], &grower.binned.columns[feature][..]);
-        self.best_cut_along(grower, leaf, rows, feature, own)
+        self.best_cut_along(grower, leaf, rows, feature, own, overlaps)
     }
 
     /// [`Local::best_cut`] on any binned column, under the charges and constraints of `feature`.
@@ -130,12 +90,11 @@ impl Local {
         rows: &Arc<Vec<u32>>,
         feature: usize,
         (layout, column): (&FeatureBins, &[u8]),
+        mut overlaps: Overlaps,
     ) -> Option<Candidate> {
-        let histograms: Vec<_> = self
-            .outputs
-            .iter()
-            .map(|output| self.histograms(output, rows, column, layout.n_bins()))
-            .collect();
+        overlaps.update(self, rows, column, layout.n_bins());
+        let outputs = || self.outputs.iter().zip(overlaps.lanes.iter().map(Vec::as_slice));
+        let histograms: Vec<_> = outputs().map(|(output, lanes)| self.bin_totals(output, lanes)).collect();
         // Levels are put in the order of the output in which they differ most.
         let spread = |bins: &[Totals]| {
             bins.iter().map(|bin| bin.gradient.powi(2) / (bin.hessian + self.lam + 1.0)).sum::<f64>()
@@ -144,14 +103,14 @@ impl Local {
         let leading = Scan::new(feature, layout, leading.0.clone(), grower.light_level);
         let scans = std::iter::repeat_n(leading, histograms.len());
         let (sign, room) = (-grower.monotone_sign(feature), self.room(leaf));
-        let track = |((scan, (bins, lanes, total_lanes)), output)| {
+        let track = |((scan, (bins, total_lanes)), (output, lanes))| {
             let scan = Scan::with_bins(scan, bins);
             let stops =
                 (0..scan.sweeps.len()).flat_map(|sweep| scan.stops(sweep, grower.min_weight)).collect();
             let most_step = MAX_STEP * grower.outcomes.reach();
             Track { local: self, output, scan, stops, lanes, total_lanes, most_step, room, sign }
         };
-        let tracks: Vec<Track<'_>> = scans.zip(histograms).zip(&self.outputs).map(track).collect();
+        let tracks: Vec<Track<'_>> = scans.zip(histograms).zip(outputs()).map(track).collect();
         let Track { scan, stops, .. } = &tracks[0];
         let (deep, in_use) = (leaf.is_some(), self.sketch.uses(feature));
         let tried = [scan.sweeps.len(), stops.len()];
@@ -162,30 +121,7 @@ impl Local {
         let (stop, moves) = vectorized!(best_stop(&tracks, |stop| charges[kind(stop)]))?;
         let charge = grower.charge(deep, tried[kind(stop)], scan.levels, in_use);
         let (cut, gain) = (scan.cut(&stops[stop], layout), total_gain(&moves));
-        Some(Candidate { leaf, rows: Arc::clone(rows), cut, gain, charge, cost: 1, moves })
-    }
-
-    /// The totals of each bin at the present coefficients, their lanes per block, and each block's total.
-    fn histograms(
-        &self,
-        output: &Output,
-        rows: &[u32],
-        column: &[u8],
-        n_bins: usize,
-    ) -> (Vec<Totals>, Vec<Vec<Lanes>>, Vec<Lanes>) {
-        let (units, blocks) = (&self.units, &self.sketch.design.blocks);
-        let (mut bins, lanes) = set_hessians_by_bin(rows, column, n_bins, blocks, &output.stats, units);
-        let mut total_lanes = vec![Lanes::default(); lanes.len()];
-        vectorized!(for ((block, shift), total) in
-            lanes.iter().zip(output.shift.chunks_exact(16)).zip(&mut total_lanes)
-        {
-            for (bin, &lanes) in bins.iter_mut().zip(block) {
-                bin.gradient +=
-                    units.hessian * dot(&lanewise::<_, 16>(|lane| f64::from(lanes.0[lane])), shift);
-                *total += lanes;
-            }
-        });
-        (bins, lanes, total_lanes)
+        Some(Candidate { leaf, rows: Arc::clone(rows), cut, gain, charge, cost: 1, moves, overlaps })
     }
 }
 
@@ -288,7 +224,7 @@ impl Track<'_> {
         sketch.basis.child_sums(shared, |a, b| lanewise(|part| a[part] - b[part]), &mut nodes);
         let [left, right, _] = shared(0);
         let is_a_side = |node: &[i32; 3]| *node == [left, 0, left] || *node == [0, right, right];
-        if unexplained < LEAST_NOVELTY * taken_over || nodes.as_flattened().iter().any(is_a_side) {
+        if unexplained < taken_over || nodes.as_flattened().iter().any(is_a_side) {
             scored.gain = 0.0;
         }
     }
@@ -334,7 +270,7 @@ impl LeftLanes {
             }
         };
         for &bin in start.iter().chain(&sweep.order[from..stop.position]) {
-            self.lanes.iter_mut().zip(&track.lanes).for_each(|(sum, block)| *sum += block[usize::from(bin)]);
+            self.lanes.iter_mut().zip(track.lanes).for_each(|(sum, block)| *sum += block[usize::from(bin)]);
         }
     }
 }

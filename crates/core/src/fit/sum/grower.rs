@@ -75,11 +75,8 @@ impl<'a> Grower<'a> {
 
     /// What a cut must gain to be kept.
     pub fn charge(&self, deep: bool, thresholds: usize, levels: u32, in_use: bool) -> f64 {
-        self.policy.charge(deep, thresholds, levels, in_use).max(Policy::least_gain(
-            self.information,
-            deep,
-            in_use,
-        ))
+        let least = self.policy.least_gain(self.information, deep, in_use);
+        self.policy.charge(deep, thresholds, levels, in_use).max(least)
     }
 
     /// 1 or -1 for a monotone feature, else 0.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::gain::Candidate;
 use super::grower::Grower;
 use super::local::Local;
+use super::overlaps::Overlaps;
 use super::ranking::evidence;
 use super::screen::{precedence, screen};
 use super::sketch::Leaf;
@@ -14,9 +15,6 @@ use crate::error::Result;
 /// A prospect gets the exact gain only if the screen gave it about this share of the best one's.
 const HOPEFUL_SHARE: f64 = 0.3;
 
-/// A cut that was scored anew is taken at once if it has this share of the best stale gain.
-const LAZY_SHARE: f64 = 0.8;
-
 /// The most cuts among which ranking decides.
 const CONTENDERS: usize = 6;
 
@@ -25,21 +23,27 @@ pub(super) fn search(grower: &Grower<'_>) -> Result<Local> {
     let mut local = Local::new(grower, grower.empty_sketch(), lam)?;
     let directions =
         grower.params.directions(grower.binned, grower.features, policy.max_bins(), grower.context);
+    let mut recent = 1;
     while local.sketch.spent(grower) < policy.peak() && !local.sketch.separates(grower) {
         let size = local.sketch.spent(grower);
         let cuts = policy.cuts_per_round(size).min(policy.peak() - size);
-        let mut waiting = local.shortlist(grower, policy.shortlist(cuts))?;
+        let least = policy.least_round_gain(size);
+        let mut waiting = local.shortlist(grower, policy.shortlist(cuts, recent), least)?;
         if let Some(directions) = &directions {
             waiting.extend(local.oblique_candidates(grower, directions)?);
-            waiting
-                .sort_by_key(|candidate| precedence(candidate.net(), candidate.cut.feature, candidate.leaf));
+            rank(&mut waiting);
         }
         if waiting.is_empty() {
             break;
         }
-        local.add_best(grower, waiting, cuts)?;
+        let gained = local.add_best(grower, waiting, cuts)?;
+        let exhausted = gained < least && !local.has_drifted(grower);
+        recent = (recent + local.sketch.spent(grower) - size).div_ceil(2);
         local = Local::new(grower, local.sketch, lam)?;
         grower.context.report(local.sketch.len() * policy.budget / policy.peak());
+        if exhausted {
+            break;
+        }
     }
     while let Some(cut) = local.cut_to_drop(grower)? {
         local.remove(grower, cut);
@@ -62,15 +66,22 @@ impl Local {
             context.map(sampled * leaves.len() / 4, &leaves, |&leaf| Arc::new(self.sketch.rows(leaf)))?;
         let found =
             context.map(4 * sampled * pairs.len() * self.outputs.len(), pairs, |&(leaf, feature)| {
-                self.best_cut(grower, leaf, &rows[leaves.binary_search(&leaf).ok()?], feature)
+                self.best_cut(
+                    grower,
+                    leaf,
+                    &rows[leaves.binary_search(&leaf).ok()?],
+                    feature,
+                    Overlaps::default(),
+                )
             })?;
         let mut found: Vec<Candidate> = found.into_iter().flatten().collect();
-        found.sort_by_key(|candidate| precedence(candidate.net(), candidate.cut.feature, candidate.leaf));
+        rank(&mut found);
         Ok(found)
     }
 
-    /// The cuts that pay, best first, among the `count` best prospects, or else among the next ones.
-    fn shortlist(&self, grower: &Grower<'_>, count: usize) -> Result<Vec<Candidate>> {
+    /// The cuts that pay, best first, among the `count` best prospects, and among the next ones unless
+    /// those promise more than `enough` together.
+    fn shortlist(&self, grower: &Grower<'_>, count: usize, enough: f64) -> Result<Vec<Candidate>> {
         let prospects = screen(grower, self, 4 * count)?;
         let floor = prospects.first().map_or(0.0, |best| best.net * HOPEFUL_SHARE - 8.0);
         let hopeful = prospects
@@ -79,19 +90,21 @@ impl Local {
             .filter(|prospect| prospect.net >= floor.min(prospects[0].net))
             .count();
         let pairs: Vec<_> = prospects.iter().map(|prospect| (prospect.leaf, prospect.feature)).collect();
+        let mut found = Vec::new();
         for pairs in [&pairs[..hopeful], &pairs[hopeful..]] {
-            let mut found = self.candidates(grower, pairs)?;
-            found.retain(|candidate| candidate.net() > 0.0);
-            if !found.is_empty() {
-                return Ok(found);
+            found.extend(self.candidates(grower, pairs)?.into_iter().filter(|cut| cut.net() > 0.0));
+            if found.iter().map(Candidate::net).sum::<f64>() > enough {
+                break;
             }
         }
-        Ok(Vec::new())
+        rank(&mut found);
+        Ok(found)
     }
 
-    /// Adds up to `count` of the `waiting` cuts. Each but the first is scored anew before it is taken.
-    fn add_best(&mut self, grower: &Grower<'_>, mut waiting: Vec<Candidate>, count: usize) -> Result<()> {
-        let floor = waiting[0].net() * grower.policy.contender_share();
+    /// Adds up to `count` of the `waiting` cuts, and returns their net gain. Each but the first is scored
+    /// anew before it is taken.
+    fn add_best(&mut self, grower: &Grower<'_>, mut waiting: Vec<Candidate>, count: usize) -> Result<f64> {
+        let floor = grower.policy.contender_floor(waiting.iter().map(Candidate::net));
         waiting.retain(|candidate| candidate.net() >= floor);
         let contenders = &waiting[..waiting.len().min(CONTENDERS)];
         let first = choose(grower, contenders, |candidate| {
@@ -99,9 +112,10 @@ impl Local {
             (candidate.gain, self.sketch.auc_with(grower, candidate), candidate.charge + forgone)
         })?;
         let mut next = Some(waiting.remove(first));
-        let goal = self.sketch.spent(grower) + count;
+        let (goal, mut gained) = (self.sketch.spent(grower) + count, 0.0);
         while let Some(chosen) = next.take() {
             self.add(grower, &chosen);
+            gained += chosen.net();
             if self.sketch.spent(grower) >= goal || self.has_drifted(grower) {
                 break;
             }
@@ -109,17 +123,24 @@ impl Local {
             waiting.retain(
                 |other| if other.leaf.is_some() { other.leaf != chosen.leaf } else { room_for_a_tree },
             );
+            let is_root = chosen.leaf.is_none();
+            if let Some(share) = grower.policy.encore_share().filter(|_| is_root && room_for_a_tree) {
+                let encore =
+                    Candidate { gain: chosen.charge + share * (chosen.gain - chosen.charge), ..chosen };
+                waiting.insert(waiting.partition_point(|other| other.net() > encore.net()), encore);
+            }
             while next.is_none() && !waiting.is_empty() {
                 grower.context.checkpoint()?;
                 let again = self.rescored(grower, waiting.remove(0));
                 let Some(again) = again.filter(|again| again.net() >= floor) else { continue };
-                match waiting.partition_point(|other| other.net() * LAZY_SHARE > again.net()) {
+                match waiting.partition_point(|other| other.net() * grower.policy.lazy_share() > again.net())
+                {
                     0 => next = Some(again),
                     rank => waiting.insert(rank, again),
                 }
             }
         }
-        Ok(())
+        Ok(gained)
     }
 
     /// A terminal cut that no longer pays, or the one to miss least while the budget is exceeded.
@@ -139,6 +160,10 @@ impl Local {
         })?;
         Ok(Some(cuts[chosen]))
     }
+}
+
+fn rank(candidates: &mut [Candidate]) {
+    candidates.sort_by_key(|candidate| precedence(candidate.net(), candidate.cut.feature, candidate.leaf));
 }
 
 /// The best of `moves`, which come by descending net gain, once ranking has its share in the verdict.

@@ -12,7 +12,6 @@ use crate::fit::curvature::Curvature;
 use crate::fit::newton::{Coefficients, Derivatives, Expansion, Precision, Problem};
 use crate::fit::projection::Constraint;
 use crate::search::histogram::{RowStats, Units};
-use crate::search::placement::place;
 use crate::simd::{add_scaled, vectorized};
 
 /// How far a slot's value may move before the quadratic model is no longer trusted.
@@ -30,6 +29,8 @@ pub(super) struct Local {
     pub dispersion: f64,
     pub units: Units,
     pub outputs: Vec<Output>,
+    /// The slots of the cuts that came after the expansion.
+    pub added: Vec<usize>,
     /// The pairs of leaves that monotone constraints put in order.
     ordered: Vec<(Child, Child)>,
 }
@@ -73,7 +74,7 @@ impl Local {
         let problem =
             Problem { design, basis, outcomes, scale: 1.0, lam: 0.0, constraints: &constraints, context };
         let [sampled, dispersion] = dispersions(grower, &problem, &coefficients[0])?;
-        let lam = lam.map_or_else(|| Policy::lam(coefficients), |lam| lam / dispersion);
+        let lam = lam.map_or_else(|| Policy::lam(coefficients, grower.information), |lam| lam / dispersion);
         let problem = Problem { scale: sampled.recip(), lam, ..problem };
         let Expansion { point, derivatives: Derivatives { stats, units }, curvatures, optimum } =
             problem.solve(coefficients, Precision::ROUGH)?;
@@ -84,7 +85,7 @@ impl Local {
         };
         let outputs = stats.into_iter().zip(curvatures).zip(point).map(output).collect::<Result<_>>()?;
         sketch.coefficients = optimum;
-        let mut local = Self { sketch, lam, dispersion, units, outputs, ordered };
+        let mut local = Self { sketch, lam, dispersion, units, outputs, added: Vec::new(), ordered };
         local.update_shifts();
         Ok(local)
     }
@@ -109,8 +110,7 @@ impl Local {
 
     /// Adds a cut that was scored against this very state.
     pub fn add(&mut self, grower: &Grower<'_>, candidate: &Candidate) {
-        let Candidate { leaf, cut, charge, moves, rows, .. } = candidate;
-        let placed = place(grower.binned, cut, rows, |window| candidate.refine(grower, self, window));
+        let (placed, moves) = candidate.placed(grower, self);
         let hessian =
             |output: &Output| placed.left_rows.iter().map(|&row| output.stats[row as usize][1]).sum();
         let hessians: Vec<i32> = self.outputs.iter().map(hessian).collect();
@@ -118,11 +118,12 @@ impl Local {
         let counts = |slot: usize| {
             self.outputs.iter().any(|output| output.origin.get(slot).is_some_and(|&value| value != 0.0))
         };
-        self.sketch.push(*leaf, placed, *charge, counts);
+        self.sketch.push(candidate.leaf, placed, candidate.charge, counts);
         let (n_slots, slot) =
             (self.sketch.design.n_slots(), self.sketch.basis.terms[self.sketch.len() - 1].slot);
+        self.added.push(slot);
         let outputs = self.outputs.iter_mut().zip(&mut self.sketch.coefficients).zip(hessians);
-        for (((output, own), hessian), Move { step, curvature, imitation, .. }) in outputs.zip(moves) {
+        for (((output, own), hessian), Move { step, curvature, imitation, .. }) in outputs.zip(&moves) {
             output.slot_hessians.resize(n_slots, 0);
             output.slot_hessians[slot] = hessian;
             let direction: Vec<f64> = imitation.iter().map(|part| -part).chain([1.0]).collect();

@@ -10,9 +10,11 @@ mod grower;
 mod growth;
 mod local;
 mod oblique;
+mod overlaps;
 mod params;
 mod policy;
 mod ranking;
+mod refinement;
 mod screen;
 mod sketch;
 #[cfg(feature = "stages")]

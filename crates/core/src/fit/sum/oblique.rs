@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::gain::Candidate;
 use super::grower::Grower;
 use super::local::Local;
+use super::overlaps::Overlaps;
 use super::params::SumParams;
 use super::sketch::{Leaf, Sketch};
 use crate::context::Context;
@@ -76,7 +77,8 @@ impl Local {
         let found =
             grower.context.map(16 * grower.binned.sample.len() * tasks.len(), tasks, |(leaf, terms)| {
                 let rows = Arc::new(sketch.rows(leaf));
-                let score = |projection| self.best_oblique_cut(grower, leaf, &rows, projection);
+                let score =
+                    |projection| self.best_oblique_cut(grower, leaf, &rows, projection, Overlaps::default());
                 if let Some(terms) = terms {
                     return score(search.project(terms, &rows));
                 }
@@ -93,8 +95,10 @@ impl Local {
     /// The best cut of a stale candidate's feature or direction, in the present state.
     pub fn rescored(&self, grower: &Grower<'_>, stale: Candidate) -> Option<Candidate> {
         match stale.cut.projection {
-            Some(projection) => self.best_oblique_cut(grower, stale.leaf, &stale.rows, projection),
-            None => self.best_cut(grower, stale.leaf, &stale.rows, stale.cut.feature),
+            Some(projection) => {
+                self.best_oblique_cut(grower, stale.leaf, &stale.rows, projection, stale.overlaps)
+            }
+            None => self.best_cut(grower, stale.leaf, &stale.rows, stale.cut.feature, stale.overlaps),
         }
     }
 
@@ -104,9 +108,11 @@ impl Local {
         leaf: Leaf,
         rows: &Arc<Vec<u32>>,
         projection: Arc<Projection>,
+        overlaps: Overlaps,
     ) -> Option<Candidate> {
         let Projection { terms, layout, column, .. } = &*projection;
-        let found = self.best_cut_along(grower, leaf, rows, terms[0].0 as usize, (layout, column))?;
+        let found =
+            self.best_cut_along(grower, leaf, rows, terms[0].0 as usize, (layout, column), overlaps)?;
         let in_use = self.sketch.directions().any(|known| *known == **terms);
         let chosen = if in_use { 0 } else { terms.len() - 1 };
         let charge =

@@ -28,13 +28,18 @@ impl Policy {
         self.budget <= 12
     }
 
+    /// A large budget fills up in long rounds, and ends with cuts that matter little.
+    fn is_large(self) -> bool {
+        self.budget > 16
+    }
+
     /// The draws that the search runs on. A few cuts cannot use the evidence in many more, and the
     /// common class adds little once it far outnumbers the rare one.
     pub fn sample_size(self, target: &Target<'_>) -> f64 {
         let total: f64 = target.totals.iter().sum();
         let commonest = target.totals.iter().copied().fold(0.0, f64::max);
         let rare = if target.loss == Loss::LogLoss { total - commonest } else { total.max(1e9) };
-        let for_budget = (768.0 * self.cuts()).clamp(12_288.0, 16_384.0 + 256.0 * self.cuts());
+        let for_budget = (768.0 * self.cuts()).clamp(12_288.0, 20_480.0 + 128.0 * self.cuts());
         let for_rare_class = (rare * (self.cuts() / 3.0).max(5.0)).max(4096.0);
         let size = for_budget.min(for_rare_class) * if self.is_small() { 2.0 } else { 1.0 };
         // A row costs in proportion to the classes, and says more too.
@@ -45,7 +50,7 @@ impl Policy {
     /// With the missing bin, 63 is what the fastest histogram kernel holds. A chosen threshold is
     /// refined on the raw values, so only large budgets have a use for more.
     pub fn max_bins(self) -> usize {
-        if self.budget <= 64 { 63 } else { 255 }
+        if self.budget <= 64 { 63 } else { 127 }
     }
 
     /// How far the classes are moved from their true ratio (0) toward equal weight (1). Ranking does
@@ -75,14 +80,38 @@ impl Policy {
         }
     }
 
-    /// The share of a round's best net gain that its other cuts must reach.
-    pub fn contender_share(self) -> f64 {
-        if self.is_small() { 0.4 } else { (20.0 / self.cuts()).clamp(0.2, 0.6) }
+    /// The net gain that the other cuts of a round must reach, given those of its candidates, best first.
+    /// In a long round, one or two outstanding cuts do not set the bar.
+    pub fn contender_floor(self, mut nets: impl Iterator<Item = f64>) -> f64 {
+        let leader = if self.is_large() { nets.take(3).last() } else { nets.next() };
+        let share = if self.is_small() { 0.4 } else { (640.0 / self.cuts().powi(2)).clamp(0.15, 0.6) };
+        leader.map_or(0.0, |net| net * share)
     }
 
-    /// The `(leaf, feature)` pairs that get the exact gain in a round that may add `cuts`.
-    pub fn shortlist(self, cuts: usize) -> usize {
-        if self.is_small() { 8 } else { 5 + cuts * 3 / 2 }
+    /// A cut that was scored anew is taken at once if it has this share of the best stale gain.
+    pub fn lazy_share(self) -> f64 {
+        if self.is_large() { 0.7 } else { 0.8 }
+    }
+
+    /// The share of a new root's net gain that its feature's next threshold is expected to bring.
+    /// Scoring that in the same round costs little, and spares long searches some rounds.
+    pub fn encore_share(self) -> Option<f64> {
+        (self.budget > 32).then_some(0.15)
+    }
+
+    /// The `(leaf, feature)` pairs that get the exact gain in a round that may add `cuts`, after rounds
+    /// that added about `recent` each.
+    pub fn shortlist(self, cuts: usize, recent: usize) -> usize {
+        match self.budget {
+            _ if self.is_small() => 8,
+            ..=32 => 5 + cuts * 3 / 2,
+            _ => 5 + cuts.min(4 + 3 * recent) * 7 / 10,
+        }
+    }
+
+    /// The net gain for which a round is worth its cost, which grows with the square of the model's `size`.
+    pub fn least_round_gain(self, size: usize) -> f64 {
+        if self.is_large() { 4.0 * (size as f64 / 56.0).powi(2).max(1.0) } else { 0.0 }
     }
 
     /// What a cut pays for choosing among `thresholds` or grouping `levels`, and for its depth. A
@@ -102,20 +131,24 @@ impl Policy {
 
     /// Much data lets noise pass a charge with effects too small to matter. So a cut must also explain
     /// a set share of the `information` (the hessian at the base), or gain more than chance allows.
-    pub fn least_gain(information: f64, deep: bool, in_use: bool) -> f64 {
-        (information / 200.0).min(12.0) * if in_use && !deep { 0.25 } else { 1.0 }
+    /// Larger budgets have room for finer steps in a known effect.
+    pub fn least_gain(self, information: f64, deep: bool, in_use: bool) -> f64 {
+        let finer = (6.0 / self.cuts()).clamp(0.1, 0.25);
+        (information / 200.0).min(12.0) * if in_use && !deep { finer } else { 1.0 }
     }
 
     /// The ridge penalty that suits a model with these steps: small where effects are strong, large
     /// where they are weak. Two imagined steps of 0.5 steady it, and the fine detail that a large
-    /// budget adds does not count.
-    pub fn lam(coefficients: &[Vec<f64>]) -> f64 {
+    /// budget adds does not count. It stays below the hessian of a cut: steps that it shrank too far would
+    /// raise it further, until only copies of one cut could gain.
+    pub fn lam(coefficients: &[Vec<f64>], information: f64) -> f64 {
         let cuts = (coefficients[0].len() - 1).min(64);
         let size = |cut: usize| {
             let squares: f64 = coefficients.iter().map(|own| own[cut].powi(2)).sum();
             (squares / (coefficients.len() - 1).max(1) as f64).sqrt()
         };
         let typical = ((1..=cuts).map(size).sum::<f64>() + 1.0) / (cuts + 2) as f64;
-        (2.0 / (typical * typical)).clamp(if coefficients.len() > 1 { 0.25 } else { 1.0 }, 150.0)
+        (2.0 / (typical * typical))
+            .clamp(if coefficients.len() > 1 { 0.25 } else { 1.0 }, (information / 8.0).clamp(1.0, 150.0))
     }
 }

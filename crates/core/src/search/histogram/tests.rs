@@ -39,8 +39,12 @@ fn histograms_of_a_node() {
     for (n_bins, n_blocks) in [(2, 1), (64, 2), (65, 3), (256, 4)] {
         let data = Rows::new(n_bins, n_blocks);
         let rows: Vec<u32> = (0..1003).filter(|row| row % 3 != 1).collect();
-        let (totals, lanes) =
-            set_hessians_by_bin(&rows, &data.bins, n_bins, &data.blocks, &data.stats, &UNITS);
+        let mut lanes = vec![Vec::new(); n_blocks];
+        for parity in [1, 0] {
+            let stale: Vec<usize> = (parity..n_blocks).step_by(2).collect();
+            set_hessians_by_bin(&rows, &data.bins, n_bins, &data.blocks, &stale, &data.stats, &mut lanes);
+        }
+        let totals = totals_in_lanes(&lanes[0], &UNITS);
         assert_eq!(totals, totals_by_bin(&rows, &data.bins, n_bins, &data.stats, &UNITS));
         for bin in 0..n_bins {
             let inside = |row: usize| row % 3 != 1 && usize::from(data.bins[row]) == bin;

@@ -1,0 +1,41 @@
+"""The corrective search at the ends of its range: many cuts, and few rows."""
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss, r2_score
+from synthetic import draw_labels, numbers
+
+from bettertrees import BudgetClassifier, BudgetRegressor
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_larger_budget_never_loses_the_fit(seed):
+    """Steep effects on many rows pull thresholds off their bin edges in the middle of a round."""
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(60_000, 6))
+    truth = X[:, 0] - X[:, 1] + 0.4 * X[:, 2] ** 2 + (X[:, 3] > 0.5) + (X[:, 4] > 0) * (X[:, 5] > 0)
+    y = truth + random.normal(size=len(X))
+    fits = [BudgetRegressor(cuts, random_state=seed).fit(X, y) for cuts in (16, 64, 256)]
+    scores = [r2_score(truth, model.predict(X)) for model in fits]
+    assert scores == sorted(scores)
+    assert scores[1] > 0.95
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_small_table_never_gets_the_same_cut_twice(seed):
+    X, y = numbers(rows=100, seed=seed)
+    model = BudgetClassifier().fit(X, y)
+    stumps = [tuple(leaves == leaves[0]) for leaves in model.apply(X).T]
+    assert len(set(stumps)) == len(stumps) > 1
+
+
+def test_the_penalty_leaves_a_small_table_its_effect():
+    random, losses = np.random.default_rng(0), []
+    for _ in range(20):
+        X = random.normal(size=(2100, 3))
+        y = draw_labels(1.5 * X[:, 0] - 1.5, random)
+        models = BudgetClassifier(), LogisticRegression()
+        losses.append([log_loss(y[100:], m.fit(X[:100], y[:100]).predict_proba(X[100:])) for m in models])
+    ours, true_family = np.mean(losses, axis=0)
+    assert ours < 1.12 * true_family
