@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, r2_score
-from synthetic import draw_labels, numbers
 
 from bettertrees import BudgetClassifier, BudgetRegressor
+from synthetic import draw_labels, numbers
 
 
 @pytest.mark.parametrize("seed", range(6))
