@@ -123,6 +123,15 @@ def test_settings_reach_the_forest(command, keys, trees, classes):
     assert (bettertrees.load("pooled.json").predict_proba(X) == model.predict_proba(X)).all()
 
 
+@pytest.mark.parametrize("form", ["json", "sql", "onnx"])
+def test_an_export_spares_the_model_of_its_folder(command, form):
+    write("train.yaml", TRAINING + "model: BudgetClassifier")
+    command(TRAIN)
+    before = snapshot("model")
+    assert "is also an input" in command.error(f"export model --to {form} -o model/model.json")
+    assert snapshot("model") == before
+
+
 def test_folders_are_pooled(command):
     command(TRAIN)
     write("train.yaml", TRAINING.replace("model", "more") + "random_state: 1")

@@ -16,7 +16,8 @@ from sklearn.exceptions import NotFittedError
 
 from bettertrees import BudgetClassifier, InterleavedTreeClassifier
 from bettertrees.datasets import make_credit
-from bettertrees.plot import growth, shapes, trees, wording
+from bettertrees.model import wording
+from bettertrees.plot import growth, shapes, trees
 from plots.plot_support import (
     all_plots,
     labels_of,

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from bettertrees.cli.data.values import kind_for, single
-from bettertrees.export.membership import admits
 from bettertrees.input.columns import is_missing
 from bettertrees.model import TreeModel, from_dict
 from bettertrees.model.structure import Structure
+from bettertrees.model.structure.membership import admits
 
 #: An object of the file format.
 Json = dict[str, Any]

@@ -13,7 +13,7 @@ from bettertrees.cli.data.output import as_cell
 from bettertrees.cli.scoring import Batch
 from bettertrees.export.names import yielding_to
 from bettertrees.model import TreeModel
-from bettertrees.plot.wording import printable
+from bettertrees.model.wording import printable
 
 
 class Results:

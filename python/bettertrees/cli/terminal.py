@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
-from bettertrees.plot.wording import printable
+from bettertrees.model.wording import printable
 
 _MOST_LISTED = 12
 

@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from bettertrees._extras import require
 from bettertrees.export.limits import require_one_feature_cuts
-from bettertrees.export.membership import contains
 from bettertrees.model.structure import Feature, SmallTree, Split, Structure
+from bettertrees.model.structure.membership import contains
 
 if TYPE_CHECKING:
     import shap

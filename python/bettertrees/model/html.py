@@ -6,9 +6,9 @@ and greys are translucent, so that one table suits light and dark themes.
 
 from html import escape
 
-from bettertrees.model import text
+from bettertrees.model import text, wording
 from bettertrees.model.structure import Rule, Structure
-from bettertrees.plot import palette, wording
+from bettertrees.plot import palette
 
 MOST_LEAVES = 150
 _MOST_LEVELS = 8

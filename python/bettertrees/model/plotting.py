@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from bettertrees._extras import require
 from bettertrees.input.settings import whole
+from bettertrees.model.row import Row, as_rows
 from bettertrees.model.state import Holder
-from bettertrees.plot.row import Row, as_rows
 from bettertrees.plot.score import Score
 
 if TYPE_CHECKING:

@@ -3,11 +3,11 @@
 from matplotlib.axes import Axes
 
 from bettertrees.model.structure import Structure
+from bettertrees.model.wording import first_of, with_symbols
 from bettertrees.plot import palette
 from bettertrees.plot.cells import Cell
 from bettertrees.plot.effects import Effect
 from bettertrees.plot.typeset import SMALL
-from bettertrees.plot.wording import first_of, with_symbols
 
 _UPRIGHT_SLOT = 12.0
 _UPRIGHT_LABEL = 120.0

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from bettertrees.export.membership import contains
 from bettertrees.model.structure import Condition, Feature, Interval, Profile
+from bettertrees.model.structure.membership import contains
 
 
 @dataclass(frozen=True)

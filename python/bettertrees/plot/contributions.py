@@ -5,14 +5,14 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from bettertrees.model.row import Row
 from bettertrees.model.structure import Rule, Structure
 from bettertrees.model.text import counted
+from bettertrees.model.wording import abridged, amount, with_symbols
 from bettertrees.plot import palette
-from bettertrees.plot.row import Row
 from bettertrees.plot.score import Score
 from bettertrees.plot.sheet import PAGE_WIDTH, SIGN_KEY, Sheet, graduate, round_ticks
 from bettertrees.plot.typeset import ASIDE, BODY, SMALL, STRONG, Line, height_of, width_of
-from bettertrees.plot.wording import abridged, amount, with_symbols
 
 _TEXT_WIDTH = 250.0
 _PADDING = 3.0

@@ -5,10 +5,10 @@ from itertools import accumulate
 from matplotlib.figure import Figure
 
 from bettertrees.model.structure import Structure
+from bettertrees.model.wording import abridged, handle, with_symbols
 from bettertrees.plot import palette
 from bettertrees.plot.sheet import PAGE_WIDTH, KeyEntry, Sheet
 from bettertrees.plot.typeset import ASIDE, SMALL, Line, height_of, width_of
-from bettertrees.plot.wording import abridged, handle, with_symbols
 
 MOST_CUTS = 128
 _TITLE = "The cuts in the order in which they were made"

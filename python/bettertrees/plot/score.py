@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from bettertrees.model.structure import Node, Rule, Structure
-from bettertrees.plot.wording import amount, percent
+from bettertrees.model.wording import amount, percent
 
 
 class Score:

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from bettertrees.input.settings import feature_position, listed
 from bettertrees.model.structure import Feature, Structure
+from bettertrees.model.wording import first_of
 from bettertrees.plot import palette
 from bettertrees.plot.bands import Refits
 from bettertrees.plot.bars import Bars, is_unseen
@@ -16,7 +17,6 @@ from bettertrees.plot.score import Score
 from bettertrees.plot.sheet import PAGE_WIDTH, SIGN_KEY, KeyEntry, Sheet, graduate, round_ticks
 from bettertrees.plot.steps import Steps
 from bettertrees.plot.typeset import ASIDE, SMALL, STRONG, Line, height_of
-from bettertrees.plot.wording import first_of
 
 MOST_PANELS = 60
 _COLUMNS = 3

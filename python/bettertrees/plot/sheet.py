@@ -11,9 +11,9 @@ from matplotlib.patches import FancyBboxPatch
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D, Bbox
 
+from bettertrees.model.wording import with_symbols
 from bettertrees.plot import palette
 from bettertrees.plot.typeset import ASIDE, SMALL, TITLE, Line, height_of
-from bettertrees.plot.wording import with_symbols
 
 #: With the margins, the 7.25 inches of a journal's page.
 PAGE_WIDTH = 506.0

@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from sklearn.isotonic import isotonic_regression
 
 from bettertrees.model.structure import Feature, Structure
+from bettertrees.model.wording import with_symbols
 from bettertrees.plot import palette
 from bettertrees.plot.effects import Band, Effect
 from bettertrees.plot.sheet import round_ticks
 from bettertrees.plot.typeset import ASIDE, SMALL, Style
-from bettertrees.plot.wording import with_symbols
 
 _MICROSECONDS_A_DAY = 86_400e6
 _NARROWEST_STEP = 0.012

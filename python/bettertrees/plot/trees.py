@@ -8,13 +8,13 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from bettertrees.input.settings import listed, whole
+from bettertrees.model.row import Row
 from bettertrees.model.structure import Node, SmallTree, Split, Structure
+from bettertrees.model.wording import abridged, amount, clauses, handle, percent, with_symbols
 from bettertrees.plot import palette, tree_layout
-from bettertrees.plot.row import Row
 from bettertrees.plot.score import Score
 from bettertrees.plot.sheet import PAGE_WIDTH, SIGN_KEY, KeyEntry, Sheet
 from bettertrees.plot.typeset import ASIDE, BODY, SMALL, STRONG, Line, Style, height_of, width_of
-from bettertrees.plot.wording import abridged, amount, clauses, handle, percent, with_symbols
 
 MOST_NODES = 400
 _BRANCH_WIDTH = 104.0

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
+from bettertrees.model.wording import printable
 from bettertrees.plot import palette
-from bettertrees.plot.wording import printable
 
 # Hinting makes text a little wider on a screen than its outlines are.
 _SLACK = 1.05

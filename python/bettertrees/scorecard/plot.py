@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from bettertrees.plot import palette, wording
+from bettertrees.model import wording
+from bettertrees.plot import palette
 from bettertrees.plot.sheet import PAGE_WIDTH, KeyEntry, Sheet
 from bettertrees.plot.typeset import ASIDE, BODY, SMALL, STRONG, Line, height_of, width_of
 from bettertrees.scorecard.parts import Characteristic

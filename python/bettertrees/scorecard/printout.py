@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from html import escape
 
-from bettertrees.model import html
+from bettertrees.model import html, wording
 from bettertrees.model.text import counted
-from bettertrees.plot import palette, wording
+from bettertrees.plot import palette
 from bettertrees.scorecard.parts import Bin, Characteristic, Scale
 
 _MOST_LEVELS = 8

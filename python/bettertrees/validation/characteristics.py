@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from bettertrees.input.tables import Table
 from bettertrees.model.state import State
 from bettertrees.model.structure import Condition, Feature, Interval, Structure
+from bettertrees.model.wording import abridged, first_of, with_symbols
 from bettertrees.plot.cells import Cell, Cells
-from bettertrees.plot.wording import abridged, first_of, with_symbols
 from bettertrees.scorecard.card import Scorecard
 from bettertrees.validation.cuts import one_feature_cuts
 from bettertrees.validation.leaves import MOST_LEAVES

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bettertrees.model.wording import printable, with_symbols
 from bettertrees.plot import palette
-from bettertrees.plot.wording import printable, with_symbols
 from bettertrees.validation.metrics import Curve
 from bettertrees.validation.page import Html, element, joined
 

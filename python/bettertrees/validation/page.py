@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bettertrees._files import replacing
-from bettertrees.plot.wording import printable
+from bettertrees.model.wording import printable
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 

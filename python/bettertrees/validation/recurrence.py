@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bettertrees.export.membership import admits
 from bettertrees.model.structure import Feature, Structure
+from bettertrees.model.structure.membership import admits
 from bettertrees.validation.cuts import Cut, one_feature_cuts
 from bettertrees.validation.metrics import Floats
 from bettertrees.validation.rows import Rows, used_columns

@@ -9,8 +9,8 @@ import numpy as np
 from bettertrees._extras import require
 from bettertrees.input.settings import real
 from bettertrees.model import TreeModel
+from bettertrees.model.row import as_rows
 from bettertrees.model.scoring import checked_offsets, predictions_of
-from bettertrees.plot.row import as_rows
 from bettertrees.plot.score import Score
 from bettertrees.validation import recurrence
 from bettertrees.validation.metrics import Floats

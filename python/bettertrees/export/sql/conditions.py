@@ -3,9 +3,9 @@
 import datetime as dt
 from collections.abc import Iterable
 
-from bettertrees.export.membership import contains
 from bettertrees.export.sql.dialects import Dialect
 from bettertrees.model.structure import Condition, Feature, Interval, Span
+from bettertrees.model.structure.membership import contains
 
 
 def _any_of(options: list[list[str]]) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from bettertrees.model import text
 from bettertrees.model.structure import Rule, Structure
-from bettertrees.plot.wording import abridged, handle, with_symbols
+from bettertrees.model.wording import abridged, handle, with_symbols
 from bettertrees.validation.leaves import MOST_LEAVES, Leaves
 from bettertrees.validation.page import Html, Section, element, paragraph, remark, table
 from bettertrees.validation.rows import Rows

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from bettertrees.plot.wording import abridged, handle, with_symbols
+from bettertrees.model.wording import abridged, handle, with_symbols
 from bettertrees.validation.charts import meter
 from bettertrees.validation.page import Html, element, notice, paragraph, remark, table
 from bettertrees.validation.recurrence import TOLERANCE

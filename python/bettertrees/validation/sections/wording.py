@@ -2,7 +2,7 @@
 
 import math
 
-from bettertrees.plot.wording import percent, with_symbols
+from bettertrees.model.wording import percent, with_symbols
 from bettertrees.validation.page import flagged
 from bettertrees.validation.rows import Rows, Tally
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bettertrees.model.structure import Condition, Feature, Interval
+from bettertrees.model.structure.features import Condition, Feature, Interval
 
 
 def contains(interval: Interval | None, values: Any) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 
 from bettertrees.input.tables import Table, by_name
 from bettertrees.model.structure import Feature, Structure
-from bettertrees.plot.wording import with_symbols
+from bettertrees.model.wording import with_symbols
 
 
 def as_rows(x: Any) -> object:
