@@ -127,9 +127,7 @@ def test_settings_reach_the_forest(command, keys, trees, classes):
 def test_an_export_spares_the_model_of_its_folder(command, form):
     write("train.yaml", TRAINING + "model: BudgetClassifier")
     command(TRAIN)
-    before = snapshot("model")
-    assert "is also an input" in command.error(f"export model --to {form} -o model/model.json")
-    assert snapshot("model") == before
+    assert "is also an input" in command.refuses(f"export model --to {form} -o model/model.json")
 
 
 def test_folders_are_pooled(command):
