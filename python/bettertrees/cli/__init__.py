@@ -16,7 +16,7 @@ _signals: list[int] = []
 
 
 class _WithoutPandas:
-    """PyArrow imports pandas wherever it is installed, which would double the time to start."""
+    """PyArrow and scikit-learn import pandas wherever it is installed, which slows the start."""
 
     def find_spec(self, name: str, *_: object) -> None:
         if name == "pandas":
@@ -35,7 +35,7 @@ def main() -> int:
         signal.signal(number, _interrupt)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    if sys.argv[1:2] == ["predict"]:
+    if sys.argv[1:2] in (["fit"], ["predict"]):
         sys.meta_path.insert(0, _WithoutPandas())
     try:
         status = run(sys.argv[1:])

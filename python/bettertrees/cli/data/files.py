@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +13,7 @@ import duckdb
 import pyarrow as pa
 
 from bettertrees.cli.data.engine import failure
+from bettertrees.cli.data.numbers import amounts
 from bettertrees.cli.terminal import progress, suggestion
 
 #: As many as DuckDB puts in a row group.
@@ -30,13 +33,22 @@ class Notation(NamedTuple):
         return cls(options.encoding, options.decimal, options.date_format)
 
 
-class Cells(NamedTuple):
+@dataclass(frozen=True)
+class Cells:
     """Consecutive values of one column, and where they stand."""
 
     values: Any
     name: str
     file: "DataFile"
     start: int
+
+    @cached_property
+    def doubles(self) -> Any:
+        """The values if all are plain numbers, with a decimal point, or missing; else ``None``."""
+        try:
+            return amounts(self.values.cast(pa.string())).cast(pa.float64())
+        except pa.ArrowInvalid:
+            return None
 
     def refusal(self, index: int, reason: str) -> ValueError:
         place = f"{self.file.path}, data row {self.start + index + 1:,}"

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bettertrees.cli.data.files import Cells
-from bettertrees.cli.data.numbers import GRAMMARS
-from bettertrees.cli.data.values import FLAGS, Kind, amounts, is_text
+from bettertrees.cli.data.numbers import GRAMMARS, amounts
+from bettertrees.cli.data.values import FLAGS, Kind, is_text
 from bettertrees.cli.terminal import note
 
 _NUMBER = "|".join(GRAMMARS.values())
@@ -24,7 +24,8 @@ _DATE = r"^(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](?:\d\d?|\pL{3,9})[-/. ](?:\d
 _ZONED = r":\d\d(?:\.\d+)?(?:Z|[-+]\d\d(?::?\d\d)?)$"
 #: A code with leading zeros, or with more digits than a double holds, stays text.
 _PLAIN_CODE = r"^-?(?:0|[1-9]\d{0,14})(?:\.\d+)?$"
-_EXACT_BELOW = 2**53
+#: A little under 2**53, as a cast from a decimal can miss the nearest double.
+_EXACT_BELOW = 9e15
 
 
 def kind_of(column: Sequence[Cells], *, categorical: bool = False) -> Kind:
@@ -32,14 +33,12 @@ def kind_of(column: Sequence[Cells], *, categorical: bool = False) -> Kind:
     for cells in column:
         if cells.file.states_types and cells.values.null_count < len(cells.values):
             return _stated(column, cells, categorical)
+    if not categorical and all(cells.doubles is not None for cells in column):
+        return "number"
     texts = amounts(pa.chunked_array([cells.values.cast(pa.string()) for cells in column])).drop_null()
     if categorical:
         return "code" if pc.all(pc.match_substring_regex(texts, _PLAIN_CODE)).as_py() else "text"
-    try:
-        texts.cast(pa.float64())
-    except pa.ArrowInvalid:
-        return _written(texts.value_counts(), column[0].file.notation.date_format)
-    return "number"
+    return _written(texts.value_counts(), column[0].file.notation.date_format)
 
 
 def _stated(column: Sequence[Cells], cells: Cells, categorical: bool) -> Kind:
@@ -95,10 +94,9 @@ def first_inexact(cells: Cells) -> int | None:
     values = cells.values
     if not (is_text(values.type) or pa.types.is_integer(values.type) or pa.types.is_decimal(values.type)):
         return None
-    if pa.types.is_integer(values.type):
-        extremes = pc.min_max(values).as_py().values()
-        if all(abs(extreme or 0) < _EXACT_BELOW for extreme in extremes):
-            return None
+    rounded = cells.doubles if is_text(values.type) else values.cast(pa.float64(), safe=False)
+    if rounded is not None and not pc.greater_equal(pc.abs(rounded), _EXACT_BELOW).true_count:
+        return None
     texts = values.cast(pa.string())
     for at in pc.indices_nonzero(pc.match_substring_regex(texts, r"^\s*[-+]?\d{16,300}\s*$")).to_pylist():
         if (number := int(texts[at].as_py())) != float(number):

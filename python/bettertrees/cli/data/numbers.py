@@ -10,6 +10,9 @@ import pyarrow.compute as pc
 if TYPE_CHECKING:
     from bettertrees.cli.data.files import Cells
 
+MISSING = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N")
+#: These could be categories, but not numbers or dates.
+_NO_AMOUNT = (*MISSING, "?", ".", "-", "na", "None", "NaT")
 _MINUS = "\N{MINUS SIGN}"
 _GAPS = " '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 _OTHER = {".": ",", ",": "."}
@@ -33,14 +36,18 @@ def evident_mark(texts: Iterable[str]) -> str | None:
     return marks[0] if len(marks) == 1 else None
 
 
-def parsed(texts: Any, cells: "Cells", advice: str) -> Any:
-    """``texts``, the trimmed ``cells`` with nulls for the missing, as doubles."""
+def amounts(texts: Any) -> Any:
+    """Trimmed, and null where a number or a date is missing."""
+    trimmed = pc.utf8_trim_whitespace(texts)
+    return pc.if_else(pc.is_in(trimmed, pa.array(_NO_AMOUNT)), None, trimmed)
+
+
+def parsed(cells: "Cells", advice: str) -> Any:
+    """Cells of text as doubles."""
     file = cells.file
-    if (file.notation.decimal or file.evident_mark or file.usual_mark) == ".":
-        try:
-            return texts.cast(pa.float64())
-        except pa.ArrowInvalid:
-            pass
+    if (file.notation.decimal or file.evident_mark or file.usual_mark) == "." and cells.doubles is not None:
+        return cells.doubles
+    texts = amounts(cells.values)
     fits = {mark: pc.match_substring_regex(texts, grammar) for mark, grammar in GRAMMARS.items()}
     counts = {mark: fit.true_count for mark, fit in fits.items()}
     proven = max(counts, key=counts.__getitem__) if counts["."] != counts[","] else None

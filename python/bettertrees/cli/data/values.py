@@ -11,17 +11,14 @@ from typing import Any, Literal
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bettertrees.cli.data import numbers
 from bettertrees.cli.data.files import Cells, DataFile, Notation
+from bettertrees.cli.data.numbers import MISSING, amounts, parsed
 from bettertrees.input import columns
 from bettertrees.model.structure import Feature
 
 #: A flag is a boolean that a model takes as the categories "true" and "false".
 Kind = columns.Kind | Literal["flag"]
 
-_MISSING = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N")
-#: These could be categories, but not numbers or dates.
-_NO_AMOUNT = (*_MISSING, "?", ".", "-", "na", "None", "NaT")
 _TRUTH = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True)
 _TRUTH |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False)
 FLAGS = ("false", "true")
@@ -53,12 +50,6 @@ def is_text(held: Any) -> bool:
     return bool(pa.types.is_string(held) or pa.types.is_large_string(held))
 
 
-def amounts(texts: Any) -> Any:
-    """Trimmed, and null where a number or a date is missing."""
-    trimmed = pc.utf8_trim_whitespace(texts)
-    return pc.if_else(pc.is_in(trimmed, pa.array(_NO_AMOUNT)), None, trimmed)
-
-
 def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip())
 
@@ -71,7 +62,7 @@ def _texts(cells: Cells, levels: Collection[str]) -> Any:
         if text in levels:
             return text
         text = tidy(text)
-        return spelled.get(text, None if text in _MISSING else text)
+        return spelled.get(text, None if text in MISSING else text)
 
     spelled = {tidy(known): known for known in levels}
     found = cells.values.dictionary_encode()
@@ -95,7 +86,7 @@ def _booleans(cells: Cells) -> Any:
 def _numbers(cells: Cells, advice: str) -> Any:
     values, held = cells.values, cells.values.type
     if is_text(held):
-        return numbers.parsed(amounts(values), cells, advice)
+        return parsed(cells, advice)
     if pa.types.is_decimal(held):
         # A direct cast can miss the nearest double.
         return values.cast(pa.string()).cast(pa.float64())
