@@ -26,7 +26,7 @@ def test_loading_and_scoring_do_not_import_scikit_learn(tmp_path):
 
 # A part may import its own layer and those before it. The model's methods call the renderers, which read it.
 LAYERS = [
-    {"_core", "_extras", "_files", "_threads"},
+    {"_collector", "_core", "_extras", "_files", "_threads"},
     {"input"},
     {"_splitting", "datasets"},
     {"model", "export", "plot", "scorecard", "validation"},

@@ -1,6 +1,7 @@
 """What all exports have in common."""
 
 import copy
+import gc
 import json
 import subprocess
 import sys
@@ -60,3 +61,16 @@ def test_a_missing_package_gives_the_install_command(monkeypatch):
 def test_importing_the_package_imports_no_optional_one():
     script = "import sys, bettertrees; print({'duckdb', 'onnx', 'onnxruntime', 'shap'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("switch", [gc.enable, gc.disable])
+def test_the_collector_is_left_as_it_was(switch):
+    model, _ = case("every kind")
+    switch()
+    try:
+        model.to_sql()
+        with pytest.raises(ValueError, match="oracle"):
+            model.to_sql(dialect="oracle")
+        assert gc.isenabled() == (switch is gc.enable)
+    finally:
+        gc.enable()

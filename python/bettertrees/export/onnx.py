@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bettertrees._collector import uncollected
 from bettertrees.export.limits import require_one_feature_cuts
 from bettertrees.export.names import yielding_to
 from bettertrees.export.onnx_graph import ML_DOMAIN, Graph
@@ -23,6 +24,7 @@ _NOT_A_TIME = np.iinfo(np.int64).min
 _OUTPUTS = ("label", "probabilities", "prediction", "score")
 
 
+@uncollected()
 def onnx_model(structure: Structure) -> "onnx.ModelProto":
     require_one_feature_cuts(structure, "ONNX", oblique=True)
     # Even a model that reads nothing needs an input, to count the rows.
@@ -35,7 +37,7 @@ def onnx_model(structure: Structure) -> "onnx.ModelProto":
     if structure.named or any(feature.kind == "text" or feature.is_time for feature in features):
         raw = [graph.input(name, _input_type(feature)) for name, feature in zip(names, features, strict=True)]
     else:
-        matrix = graph.input("X", np.float64, len(structure.features))
+        matrix = graph.input("X", np.float64, len(structure.names))
         raw = [graph.apply("Gather", matrix, graph.constant(feature.index), axis=1) for feature in features]
     values = {f.index: _encoded(graph, f, column) for f, column in zip(features, raw, strict=True)}
 
@@ -104,6 +106,7 @@ def _weighted_sum(graph: Graph, split: Split, values: dict[int, str]) -> str:
 
 def _ensemble(graph: Graph, structure: Structure, values: dict[int, str]) -> str:
     """The sum of the leaves, with a column per output."""
+    features = {feature.index: feature for feature in structure.used}
     fields: dict[str, list[Any]] = defaultdict(list)
     columns: dict[str, int] = {}
     compared: dict[Condition, tuple[str, float]] = {}
@@ -113,7 +116,7 @@ def _ensemble(graph: Graph, structure: Structure, values: dict[int, str]) -> str
             return _weighted_sum(graph, split, values), split.test["at"]
         left = split.conditions[0]
         if left not in compared:
-            compared[left] = _compared(graph, structure.features[left.feature], values[left.feature], left)
+            compared[left] = _compared(graph, features[left.feature], values[left.feature], left)
         return compared[left]
 
     def add_cut(column: str, at: float, missing_left: bool, children: list[tuple[bool, int]]) -> None:

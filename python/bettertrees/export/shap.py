@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bettertrees._collector import uncollected
 from bettertrees._extras import require
 from bettertrees.export.limits import require_one_feature_cuts
 from bettertrees.model.structure import Feature, SmallTree, Split, Structure
@@ -47,10 +48,12 @@ class _Pending(NamedTuple):
     bounds: dict[int, tuple[float, float]]
 
 
+@uncollected()
 def shap_model(structure: Structure) -> dict[str, Any]:
     require_one_feature_cuts(structure, "SHAP")
     divisor = structure.n_trees if structure.combine == "mean" else 1
-    trees = [_tree(tree, structure.features, divisor) for tree in structure.trees]
+    features = {feature.index: feature for feature in structure.used}
+    trees = [_tree(tree, features, divisor) for tree in structure.trees]
     model = {
         "trees": trees or [_arrays([(-1, -1, -1, -1, 0.0, 1.0)], np.zeros((1, len(structure.base))))],
         "base_offset": np.array(structure.base),
@@ -65,17 +68,18 @@ def shap_model(structure: Structure) -> dict[str, Any]:
 def shap_explanation(structure: Structure, encoded: NDArray[np.float64]) -> "shap.Explanation":
     """The SHAP values of encoded rows, labelled for the plots of ``shap``."""
     explanation = require("shap", "shap").TreeExplainer(shap_model(structure))(encoded)
-    shown = encoded.astype(object)
-    for feature in structure.used:
-        if feature.kind != "number":
-            decode = bool if feature.kind == "boolean" else feature.decode
-            column = encoded[:, feature.index].tolist()
-            shown[:, feature.index] = [value if math.isnan(value) else str(decode(value)) for value in column]
+    worded = [feature for feature in structure.used if feature.kind != "number"]
+    # shap inspects an array of objects cell by cell, which takes far longer than the values do.
+    shown = encoded.astype(object if worded else np.float64)
+    for feature in worded:
+        decode = bool if feature.kind == "boolean" else feature.decode
+        column = encoded[:, feature.index].tolist()
+        shown[:, feature.index] = [value if math.isnan(value) else str(decode(value)) for value in column]
     explanation.feature_names, explanation.display_data = list(structure.names), shown
     return explanation
 
 
-def _tree(tree: SmallTree, features: tuple[Feature, ...], divisor: int) -> dict[str, NDArray[Any]]:
+def _tree(tree: SmallTree, features: dict[int, Feature], divisor: int) -> dict[str, NDArray[Any]]:
     edges = {node.index: _edges(node.split, features) for node in tree.nodes if node.split}
     # Breadth first: a node's number is its place in the queue, which grows during the loop.
     queue = [_Pending(0, [], tree.nodes[0].weight or 1.0, {})]
@@ -105,7 +109,7 @@ def _tree(tree: SmallTree, features: tuple[Feature, ...], divisor: int) -> dict[
     return _arrays(rows, np.array([tree.nodes[pending.node].value for pending in queue]) / divisor)
 
 
-def _edges(split: Split, features: tuple[Feature, ...]) -> tuple[list[float], list[int]]:
+def _edges(split: Split, features: dict[int, Feature]) -> tuple[list[float], list[int]]:
     """The upper end and the branch of each run along the whole number line. Branches alternate."""
     left = split.conditions[0]
     feature = features[left.feature]

@@ -29,7 +29,7 @@ class Attributes(Holder):
     @property
     def n_features_in_(self) -> int:
         """The number of training columns."""
-        return len(self._structure.features)
+        return len(self._structure.names)
 
     @property
     def feature_names_in_(self) -> NDArray[np.object_]:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from bettertrees._collector import uncollected
 from bettertrees.input.settings import optional_whole, whole
 from bettertrees.model import text
 from bettertrees.model.attributes import one_or_all
@@ -79,7 +80,8 @@ class Reading(Holder):
 
     def to_dict(self) -> dict[str, Any]:
         """The model in its JSON format, which :func:`bettertrees.from_dict` reads."""
-        document: dict[str, Any] = json.loads(self._model.to_json())
+        with uncollected():
+            document: dict[str, Any] = json.loads(self._model.to_json())
         return document
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from bettertrees._collector import uncollected
 from bettertrees.model.structure import Structure, Vote
 
 _MOST_CHECKED_CUTS = 10_000
@@ -91,6 +92,7 @@ def _monotone_remark(structure: Structure, feature: int, sign: int) -> str:
     return " (not checked since the edits)"
 
 
+@uncollected()
 def explain(structure: Structure, digits: int | None) -> str:
     lines = [summary(structure, digits), *notes(structure)]
     for tree in range(structure.n_trees):
@@ -101,6 +103,7 @@ def explain(structure: Structure, digits: int | None) -> str:
     return "\n".join(lines)
 
 
+@uncollected()
 def indented(structure: Structure, digits: int | None) -> str:
     lines = [summary(structure, digits), *notes(structure)]
     for tree in range(structure.n_trees):

@@ -1,5 +1,6 @@
 """The scoring query: three nested selects, for the trees, their sum and the link."""
 
+from bettertrees._collector import uncollected
 from bettertrees.export.limits import require_one_feature_tests
 from bettertrees.export.sql import margins, vote
 from bettertrees.export.sql.cases import TreeCase
@@ -13,6 +14,7 @@ from bettertrees.model import text
 from bettertrees.model.structure import SmallTree, Structure
 
 
+@uncollected()
 def scoring_query(
     structure: Structure,
     *,

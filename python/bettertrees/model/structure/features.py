@@ -65,8 +65,7 @@ class Interval(NamedTuple):
     up_to: float | None
 
 
-@dataclass(frozen=True)
-class Condition:
+class Condition(NamedTuple):
     """The values of one feature that are admitted. A special code is never inside ``interval``."""
 
     feature: int

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from bettertrees import _core
+from bettertrees._collector import uncollected
 from bettertrees.model.structure.features import Condition, Feature, parse_condition
 
 
@@ -169,6 +170,7 @@ def parse_split(fields: dict[str, Any]) -> Split:
     )
 
 
+@uncollected()
 def described_tree(core: _core.Model, index: int) -> SmallTree:
     regions = _Regions(core, index)
     nodes = (

@@ -7,7 +7,14 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from bettertrees import _core
-from bettertrees.model.structure.features import Condition, Span, parse_condition, parse_feature, parse_span
+from bettertrees.model.structure.features import (
+    Condition,
+    Feature,
+    Span,
+    parse_condition,
+    parse_feature,
+    parse_span,
+)
 from bettertrees.model.structure.trees import Fields, SmallTree, Split, described_tree, parse_split
 
 
@@ -38,15 +45,13 @@ class Rule(NamedTuple):
 
 
 class Structure:
-    """Everything about one version of a model. The trees are described when first asked for."""
+    """Everything about one version of a model. The features and trees are described when first asked for."""
 
     def __init__(self, core: _core.Model) -> None:
         header = json.loads(core.describe())
         self.core = core
-        self.features = tuple(
-            map(parse_feature, range(len(header["labels"])), header["labels"], header["features"])
-        )
-        self.names = tuple(feature.name for feature in self.features)
+        self._labels, self._features = header["labels"], header["features"]
+        self.names: tuple[str, ...] = tuple(fields["name"] for fields in self._features)
         self.named: bool = header["named"]
         self.classes: tuple[Any, ...] = tuple(header["classes"])
         self.link: Literal["identity", "logit", "softmax", "log", "one_vs_rest"] = header["link"]
@@ -67,7 +72,7 @@ class Structure:
         self.n_cuts: int = header["n_cuts"]
         self.n_leaves: int = header["n_leaves"]
         self.has_surrogates: bool = header["has_surrogates"]
-        self.used = tuple(self.features[index] for index in header["used"])
+        self.used = tuple(map(self._feature, header["used"]))
 
     def require_margins(self, work: str) -> str:
         """The loss of a sum of margins. Any other model refuses ``work``."""
@@ -75,6 +80,14 @@ class Structure:
             given = "a joint-split forest" if self.vote else "a mean or class shares"
             raise ValueError(f"{work} needs a sum of margins, not {given}")
         return self.loss
+
+    @cached_property
+    def features(self) -> tuple[Feature, ...]:
+        """Every training column. Most work needs only ``used``, which can be thousands fewer."""
+        return tuple(map(self._feature, range(len(self.names))))
+
+    def _feature(self, index: int) -> Feature:
+        return parse_feature(index, self._labels[index], self._features[index])
 
     @cached_property
     def trees(self) -> tuple[SmallTree, ...]:
