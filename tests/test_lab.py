@@ -188,3 +188,14 @@ def test_the_default_teacher_reads_a_raw_frame(loans):
 def test_a_bad_setting_is_named(estimator, loans):
     with pytest.raises(ValueError, match=repr(estimator).split("(")[1].split("=")[0]):
         estimator.fit(*loans)
+
+
+def test_ratios_take_lists_of_dicts_and_of_rows():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.uniform(1, 9, (400, 2)), columns=["debt", "income"]).assign(town="Rome")
+    y, records = X["debt"] > X["income"], X.to_dict("records")
+    expected, vocabulary = RatioVocabulary(1).fit_transform(X, y), RatioVocabulary(1).fit(records, y)
+    assert expected.shape == (400, 4)
+    assert vocabulary.transform(records) == expected.to_dict("records")
+    assert vocabulary.transform(list(X.itertuples(index=False))) == expected.to_dict("records")
+    assert vocabulary.transform(X.to_numpy().tolist()).tolist() == expected.to_numpy().tolist()

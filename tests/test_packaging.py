@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import bettertrees
+
 ROOT = Path(__file__).parent.parent
 PYPROJECT = (ROOT / "pyproject.toml").read_text("utf-8")
 OPTIONAL = "catboost duckdb lightgbm matplotlib onnx pandas polars pyarrow shap tqdm xgboost yaml".split()  # noqa: SIM905
@@ -34,3 +36,7 @@ def test_the_workflow_tries_the_oldest_versions_allowed():
     workflow = (ROOT / ".github/workflows/wheels.yml").read_text("utf-8")
     floors = re.findall(r'"([\w-]+)>=([\d.]+)"', re.search(r"^dependencies = .*", PYPROJECT, re.MULTILINE)[0])
     assert sorted(re.findall(r"([\w-]+)==([\d.]+)", workflow)) == sorted(floors) != []
+
+
+def test_the_version_is_that_of_the_workspace():
+    assert f'\nversion = "{bettertrees.__version__}"' in (ROOT / "Cargo.toml").read_text("utf-8")

@@ -3,6 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
+from bettertrees import _core
 from bettertrees.model import SmallTree, TreeModel, from_dict, load
 
 if TYPE_CHECKING:
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
         permutation_importance,
         surrogate_importance,
     )
+
+__version__: str = _core.VERSION
 
 # Names are looked up in these modules on first use, so that loading and scoring a model do not wait for
 # scikit-learn. A new name goes in the imports above and in __all__, and a new module here.

@@ -12,13 +12,16 @@ from bettertrees.model.cuts import Cut
 
 __all__ = [
     "MAX_CLASSES",
+    "VERSION",
     "Interrupt",
     "JointGrower",
     "Model",
     "Reasons",
     "Scorecard",
+    "as_counts",
     "between",
     "depth",
+    "empty_sum",
     "fit_boost",
     "fit_cart",
     "fit_sum",
@@ -30,6 +33,7 @@ __all__ = [
 ]
 
 MAX_CLASSES: int
+VERSION: str
 
 @final
 class Interrupt:
@@ -76,6 +80,9 @@ class Model:
     def drop_tree(self, tree: int) -> Model: ...
     def set_leaf_value(self, tree: int, leaf: int, value: Sequence[float]) -> Model: ...
     def set_base(self, base: Sequence[float]) -> Model: ...
+    def with_fills(self, fills: dict[int, float]) -> Model: ...
+    def without_trees(self) -> Model: ...
+    def without_edits(self) -> Model: ...
     def merge_duplicates(self) -> Model: ...
     def monotone_violations(self, feature: int, increasing: bool) -> list[tuple[int, int, int, float]]: ...
     def refit_leaves(
@@ -145,6 +152,10 @@ def size_losses(
     n_jobs: int | None,
     progress: Callable[[int], object] | None,
 ) -> list[float]: ...
+def as_counts(weights: NDArray[np.float64]) -> NDArray[np.float64]: ...
+def empty_sum(
+    table: Table, target: Target, categorical: Sequence[int], n_jobs: int | None
+) -> tuple[Model, NDArray[np.float64]]: ...
 def between(low: float, high: float) -> float: ...
 def with_foreign_trees(
     empty: Model, views: list[tuple[list[float], list[float]]], trees: list[Nodes], table: Table | None

@@ -249,7 +249,7 @@ def test_a_fill_in_an_oblique_cut_is_refused(command):
     write_csv("loans.csv", pd.DataFrame({"a": a, "b": b, "default": a > b}))
     command("create-dc --src loans.csv --out card.yaml --target default --fill a=0")
     write("train.yaml", TRAINING + "model: ObliqueFIGSClassifier")
-    assert "an oblique cut adds 'a'" in command.refuses(TRAIN)
+    assert 'an oblique cut adds "a"' in command.refuses(TRAIN)
 
 
 def test_a_folder_remembers_its_offset(command):

@@ -210,6 +210,23 @@ def column_types() -> Case:
     )
 
 
+def truncated_codes() -> Case:
+    codes = [-2.0, 0.0, 1.0, 3.0, 4.0, 1000.0, 2.0**23 + 1]
+    # Halfway to the single below a code, and to the one below 0.
+    ties = [*((code + float(np.nextafter(np.float32(code), np.float32(-9)))) / 2 for code in codes), 2.0**31]
+    others = [-1.5, -0.5, 0.5, 3.7, 1e300, -1e300, math.inf, -math.inf, math.nan, None]
+    values = pa.array([*around(-1.0, *codes, *ties), *others])
+    wholes, columns = pa.array([-2, 0, 3, 2**23 + 1, 2**40, None]), []
+    for precision in ("double", "single"):
+        feature = {"truncate": precision, "kind": "code", "levels": codes}
+        columns += [
+            Column(feature | {"name": f"{precision} code"}, [], values),
+            Column(feature | {"name": f"{precision} whole"}, [], wholes),
+            Column({"name": precision, "kind": "number", "truncate": precision}, [-0.7, 0.2, 3.5], values),
+        ]
+    return stumps(columns)
+
+
 def hostile_levels() -> Case:
     levels = [*HOSTILE, "", "a", "a ", "é", "\\n", "tab\t\r\n", "${x}", "None", "\u2028\U000e0001"]
     return stumps([text("job", levels, ["A", "a  ", "e", "e\u0301", " ", "\n", "slash", "linebreak"])])
@@ -266,6 +283,7 @@ _BUILDERS: dict[str, Callable[[], Case]] = {
     "every kind": lambda: random_case(every_kind(), [1] * 24 + [5] * 24 + [0]),
     "awkward numbers": awkward_numbers,
     "column types": column_types,
+    "truncated codes": truncated_codes,
     "hostile levels": hostile_levels,
     "hostile names": hostile_names,
     "clashing names": clashing_names,

@@ -59,6 +59,16 @@ def test_sqlite_runs_the_deepest_nesting_that_is_allowed():
         tree_of(halves, 2**12).model.to_sql(dialect="sqlite")
 
 
+@pytest.mark.parametrize(("leaves", "nests"), [(2**9, True), (2**10, False)])
+def test_a_recoded_column_counts_towards_the_nesting(leaves, nests):
+    model, rows = tree_of(halves, leaves, surrogates=False)
+    model = bettertrees.from_dict(
+        model.to_dict() | {"features": [f | {"truncate": "single"} for f in FEATURES]}
+    )
+    assert ("THEN\n" in model.to_sql(dialect="sqlite")) == nests
+    assert_agrees(SQLite(), Case(model, rows))
+
+
 def test_a_tree_too_bushy_to_nest_is_written_flat_if_it_has_no_surrogates():
     query = tree_of(halves, 2**11, surrogates=False).model.to_sql(dialect="sqlserver", keep_columns=False)
     assert query.partition("AS score")[2].count("CASE") == 1

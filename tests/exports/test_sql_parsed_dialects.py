@@ -20,7 +20,7 @@ def test_the_query_is_one_select_with_a_flat_case_per_tree(name, dialect):
     statement, model = parsed(name, dialect), case(name).model
     table = statement.find(exp.Table)
     assert (table.db, table.name) == ("risk", "loans")
-    cases = list(table.parent_select.find_all(exp.Case))
+    cases = [each for each in table.parent_select.find_all(exp.Case) if not each.find_ancestor(exp.If)]
     outputs = len(model.to_dict()["base"])
     assert [len(case.args["ifs"]) for case in cases] == outputs * [
         tree.n_splits for tree in model.trees_ if tree.n_splits

@@ -129,17 +129,33 @@ def test_merging_leaves_no_tree_that_another_refines(leaves):
             assert len(set(zip(own, other, strict=True))) > len(set(other))
 
 
+def coded_xgboost(**settings):
+    kinds = ["q", "c", "c"]
+    return xgboost.XGBClassifier(n_estimators=5, enable_categorical=True, feature_types=kinds, **settings)
+
+
 @pytest.mark.parametrize("library", ["LightGBM", "XGBoost"])
-def test_fractional_codes_are_refused_and_the_advice_gives_the_sources_predictions(library):
+def test_fractional_codes_are_read_as_the_source_reads_them(library):
     X, y = coded()
     X[X[:, 1] % 3 == 0, 1] += 0.5
     if library == "LightGBM":
-        source = lightgbm.LGBMClassifier(n_estimators=5, min_data_per_group=5, n_jobs=1, verbose=-1)
-        source.fit(X, y, categorical_feature=[1])
+        source = lightgbm.LGBMClassifier(**LIGHTGBM).fit(X, y, categorical_feature=[1, 2])
     else:
-        source = xgboost.XGBClassifier(n_estimators=5, enable_categorical=True, feature_types=["q", "c", "q"])
-        source.fit(X, y)
-    with pytest.raises(ValueError, match=rf"{library}'s fractional category codes, such as \d+\.5 in 'x1'"):
-        as_tree_sum(source, X)
-    whole = replaced(X, 1, np.trunc(X[:, 1]))
-    assert_same(as_tree_sum(source, whole), source, X, whole)
+        source = coded_xgboost().fit(X, y)
+    odd = [-1.5, -1, -0.999, -0.5, -1e-40, -1e-60, 0.5, 2.7, 2**32 + 3]
+    odd += [code - gap for code in (3, 4) for gap in (1e-9, 2**-23, 2**-23 + 1e-15, 1e-6)]
+    rows = np.vstack([X, *(replaced(X[:20], column, code) for column in (1, 2) for code in odd)])
+    for model in (as_tree_sum(source), as_tree_sum(source, X)):
+        assert_same(pickle.loads(pickle.dumps(model)), source, rows)
+    explanation = model.to_shap_explanation(rows)
+    totals = explanation.values.sum(axis=1) + explanation.base_values
+    assert_allclose(totals, model.decision_function(rows), atol=1e-9)
+
+
+def test_a_fraction_that_would_turn_into_xgboosts_missing_is_refused():
+    X, y = coded()
+    source = coded_xgboost(missing=3).fit(np.nan_to_num(X, nan=3), y)
+    rows = replaced(np.nan_to_num(X, nan=3), 1, 6.5)
+    assert_same(as_tree_sum(source, rows), source, rows)
+    with pytest.raises(ValueError, match=r"missing=3.0 beside the fractional code 3.5 of 'x1'"):
+        as_tree_sum(source, replaced(X, 1, 3.5))

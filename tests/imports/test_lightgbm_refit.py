@@ -98,3 +98,10 @@ def test_a_row_without_weight_leaves_no_trace_in_the_features():
     assert (
         small().fit(X, y, kept).to_dict()["features"] == small().fit(X[kept], y[kept]).to_dict()["features"]
     )
+
+
+@pytest.mark.parametrize("dtype", [object, "category"])
+def test_identifiers_and_constant_columns_change_nothing(dtype):
+    X, y = frame()
+    wider = X.assign(key=[f"c{row}" for row in range(len(X))], same="a", empty=None).astype({"key": dtype})
+    assert_allclose(small().fit(wider, y).predict_proba(wider), small().fit(X, y).predict_proba(X))

@@ -14,7 +14,7 @@ mod simd;
 
 pub use capacity::MAX_CLASSES;
 pub use context::Context;
-pub use data::{Column, ColumnKind, Loss, Table, Target};
+pub use data::{Column, ColumnKind, Loss, Table, Target, as_counts};
 pub use error::{Error, Result};
 #[cfg(feature = "stages")]
 #[doc(hidden)]

@@ -1,6 +1,7 @@
 //! What a model knows about its input columns and its classes.
 
 use std::collections::HashSet;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
@@ -101,6 +102,29 @@ pub struct Profile {
     pub quantiles: Vec<f64>,
 }
 
+/// How another library cuts the fraction off a category code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Truncation {
+    /// As LightGBM does: towards zero, so that -0.5 is the code 0.
+    Double,
+    /// As XGBoost does: after rounding to single precision, and not below zero.
+    Single,
+}
+
+impl Truncation {
+    /// The code that `value` is read as; `value` itself outside the range of codes.
+    pub(crate) fn apply(self, value: f64) -> f64 {
+        let single = f64::from(value as f32);
+        match self {
+            _ if value >= f64::from(1u32 << 31) => value,
+            Self::Double if value > -1.0 => value.abs().floor(),
+            Self::Single if single >= 0.0 => single.abs().floor(),
+            _ => value,
+        }
+    }
+}
+
 /// One input column.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Feature {
@@ -115,12 +139,15 @@ pub struct Feature {
     /// Numbers up to this magnitude are read as 0, as a model imported from LightGBM may need.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub zero_within: Option<f64>,
+    /// How fractional codes become whole ones, in a model imported from LightGBM or XGBoost.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub truncate: Option<Truncation>,
 }
 
 impl Feature {
     /// A feature without a profile.
     pub fn new(name: impl Into<String>, kind: Kind) -> Self {
-        Self { name: name.into(), kind, profile: None, zero_within: None }
+        Self { name: name.into(), kind, profile: None, zero_within: None, truncate: None }
     }
 
     /// The special codes, ascending.
@@ -154,8 +181,23 @@ impl Feature {
                 Err(invalid!("feature {name:?} takes text, not the number {number}"))
             }
             (_, Value::Text(text)) => Err(invalid!("feature {name:?} takes numbers, not the text {text:?}")),
-            (Kind::Code { levels }, Value::Number(code)) => Ok(level_of_code(levels, code)),
-            (_, Value::Number(number)) => Ok(self.zero_within.map_or(number, |tiny| flushed(number, tiny))),
+            (_, Value::Number(number)) => Ok(self.encode_number(number)),
+        }
+    }
+
+    /// Whether every number is its own encoding.
+    pub(crate) fn keeps_numbers(&self) -> bool {
+        self.n_levels().is_none() && self.zero_within.is_none() && self.truncate.is_none()
+    }
+
+    /// [`Feature::encode`] for a feature that takes numbers.
+    #[inline]
+    pub(crate) fn encode_number(&self, number: f64) -> f64 {
+        let number = self.truncate.map_or(number, |truncation| truncation.apply(number));
+        match &self.kind {
+            Kind::Code { levels } => level_of_code(levels, number),
+            _ if self.zero_within.is_some_and(|tiny| number.abs() <= tiny) => 0.0,
+            _ => number,
         }
     }
 
@@ -179,6 +221,11 @@ impl Feature {
             self.zero_within.is_none_or(|tiny| is_number && tiny.is_finite() && tiny > 0.0),
             "zero_within of {name:?} needs a numeric feature and a positive bound"
         );
+        let has_codes = matches!(self.kind, Kind::Code { .. }) || (is_number && self.zero_within.is_none());
+        ensure!(
+            self.truncate.is_none() || has_codes,
+            "truncate of {name:?} needs a feature of codes, or of numbers without zero_within"
+        );
         if let Some(Profile { missing, shares, quantiles }) = &self.profile {
             ensure!(
                 shares.len() == self.n_levels().unwrap_or(self.special().len())
@@ -193,15 +240,19 @@ impl Feature {
 }
 
 /// The position of `code` among ascending `levels`, or NaN.
-pub(crate) fn level_of_code(levels: &[f64], code: f64) -> f64 {
+fn level_of_code(levels: &[f64], code: f64) -> f64 {
     let position = levels.partition_point(|&level| level < code);
     let absent = if code.is_nan() { f64::NAN } else { UNKNOWN_LEVEL };
     if levels.get(position) == Some(&code) { position as f64 } else { absent }
 }
 
-/// `value`, or 0 if its magnitude is at most `tiny`.
-pub(crate) fn flushed(value: f64, tiny: f64) -> f64 {
-    if value.abs() <= tiny { 0.0 } else { value }
+/// The distinct values, ascending.
+pub(crate) fn distinct(values: impl IntoIterator<Item = f64>) -> Vec<f64> {
+    // Adding zero turns -0 into 0.
+    let mut values: Vec<f64> = values.into_iter().map(|value| value + 0.0).collect();
+    values.sort_unstable_by(f64::total_cmp);
+    values.dedup();
+    values
 }
 
 /// Whether the values are finite and strictly ascending.
@@ -219,6 +270,13 @@ pub enum Label {
     Number(serde_json::Number),
     /// Any text.
     Text(String),
+}
+
+impl fmt::Display for Label {
+    /// As a model file has it.
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}", serde_json::json!(self))
+    }
 }
 
 /// A model's inputs and classes.
@@ -257,7 +315,7 @@ impl Schema {
         }
         let mut labels = HashSet::new();
         for label in &self.classes {
-            ensure!(labels.insert(format!("{label:?}")), "the class {label:?} appears twice");
+            ensure!(labels.insert(label.to_string()), "the class {label} appears twice");
         }
         Ok(())
     }

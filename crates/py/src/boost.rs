@@ -5,7 +5,6 @@ use pyo3::prelude::*;
 
 use crate::input::{TableInput, TargetInput};
 use crate::model::PyModel;
-use crate::run::{context, interruptible};
 
 /// The most rounds, the held-out share and the patience.
 type StoppingInput = (usize, f64, usize);
@@ -67,10 +66,8 @@ pub fn fit_boost(
         categorical: settings.get_item("categorical")?.extract()?,
         seed: settings.get_item("seed")?.extract()?,
     };
-    let (target, context) = (target.target()?, context(n_jobs)?);
-    let boosted = table.lend(|table| {
-        interruptible(py, &context, progress.as_ref(), || params.fit(table, &target, &context))
-    })?;
+    let boosted = table
+        .learn(py, &target, n_jobs, progress, |table, target, context| params.fit(table, target, context))?;
     let history = boosted.history.iter().map(|round| (round.loss, round.validation_loss, round.n_cuts));
     Ok((boosted.model.into(), boosted.n_rounds, history.collect()))
 }
@@ -92,9 +89,8 @@ pub fn screen(
         categorical: settings.get_item("categorical")?.extract()?,
         seed: settings.get_item("seed")?.extract()?,
     };
-    let (target, context) = (target.target()?, context(n_jobs)?);
-    let columns =
-        table.lend(|table| interruptible(py, &context, None, || screening.run(table, &target, &context)))?;
+    let columns = table
+        .learn(py, &target, n_jobs, None, |table, target, context| screening.run(table, target, context))?;
     let figures = |Screened { gain, threshold, cut, rank_mean, top_k_freq, threshold_iqr }| {
         (cut, [gain, threshold, rank_mean, top_k_freq, threshold_iqr])
     };

@@ -6,10 +6,9 @@ use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::fit::direction;
-use crate::input::{TableInput, TargetInput};
+use crate::input::{TableInput, TargetInput, constraints};
 use crate::model::PyModel;
-use crate::run::{OrRaise, context, interruptible};
+use crate::run::OrRaise;
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -64,7 +63,6 @@ impl CartSettings {
             "precision" => Criterion::Precision { class, goal, min_support },
             other => return Err(PyValueError::new_err(format!("unknown criterion {other:?}"))),
         };
-        let constraint = |(feature, sign)| Some((feature, direction(sign)?));
         Ok(CartParams {
             criterion,
             max_bins: self.max_bins,
@@ -78,7 +76,7 @@ impl CartSettings {
             min_gain: self.min_gain,
             max_features: self.max_features,
             max_feature_repeats: self.max_feature_repeats,
-            monotone: self.monotone.into_iter().filter_map(constraint).collect(),
+            monotone: constraints(self.monotone),
             max_surrogates: self.max_surrogates,
             min_surrogate_weight: self.min_surrogate_weight,
             ccp_alpha: self.ccp_alpha,
@@ -103,12 +101,10 @@ pub fn fit_cart<'py>(
     n_jobs: Option<isize>,
     progress: Option<Py<PyAny>>,
 ) -> PyResult<(PyModel, Option<Numbers<'py>>)> {
-    let (params, target, context) = (settings.params()?, target.target()?, context(n_jobs)?);
-    let (model, out_of_bag) = table.lend(|table| {
-        interruptible(py, &context, progress.as_ref(), || {
-            let fit = params.fit(table, &target, &context)?;
-            Ok((PyModel::from(fit.model), fit.out_of_bag))
-        })
+    let params = settings.params()?;
+    let (model, out_of_bag) = table.learn(py, &target, n_jobs, progress, |table, target, context| {
+        let fit = params.fit(table, target, context)?;
+        Ok((PyModel::from(fit.model), fit.out_of_bag))
     })?;
     Ok((model, out_of_bag.map(|predictions| PyArray1::from_vec(py, predictions))))
 }
@@ -134,11 +130,9 @@ pub fn size_losses(
 ) -> PyResult<Vec<f64>> {
     let GridInput(leaves, shrinkages, folds) = grid;
     let folds = folds.iter().map(|fold| (fold.0.as_array().to_vec(), fold.1.as_array().to_vec())).collect();
-    let (params, grid, context) =
-        (settings.params()?, SizeGrid { leaves, shrinkages, folds }, context(n_jobs)?);
-    let target = target.target()?;
-    table.lend(|table| {
-        interruptible(py, &context, progress.as_ref(), || params.size_losses(table, &target, &grid, &context))
+    let (params, grid) = (settings.params()?, SizeGrid { leaves, shrinkages, folds });
+    table.learn(py, &target, n_jobs, progress, |table, target, context| {
+        params.size_losses(table, target, &grid, context)
     })
 }
 

@@ -1,8 +1,8 @@
 //! A model's structure as JSON, from which Python builds its read-only views.
 
-use bettertrees_core::Model;
-use bettertrees_core::model::{Condition, Split, Test, Tree};
+use bettertrees_core::model::{Condition, Rule, Split, Test, Tree};
 use bettertrees_core::schema::Feature;
+use bettertrees_core::{Alternative, Model};
 use serde_json::{Value, json};
 
 /// Everything but the trees.
@@ -18,7 +18,7 @@ pub fn header(model: &Model) -> Value {
         "vote": parts.vote.map(|vote| json!({
             "decision": vote.decision,
             "majority": vote.majority,
-            "tree_classes": parts.trees.iter().filter_map(|tree| Some(tree.tally()?.class)).collect::<Vec<_>>(),
+            "tree_classes": model.tree_classes(),
             "youden": parts.trees.iter().map(Tree::youden_threshold).collect::<Vec<_>>(),
         })),
         "base": parts.base,
@@ -31,7 +31,7 @@ pub fn header(model: &Model) -> Value {
         "n_trees": parts.trees.len(),
         "n_cuts": model.n_cuts(),
         "n_leaves": parts.trees.iter().map(|tree| tree.n_nodes() - tree.n_cuts()).sum::<usize>(),
-        "has_surrogates": parts.trees.iter().flat_map(Tree::cuts).any(|(_, split)| !split.surrogates.is_empty()),
+        "has_surrogates": model.splits().any(|split| !split.surrogates.is_empty()),
         "used": model.used_features(),
     })
 }
@@ -99,11 +99,7 @@ pub fn thresholds(model: &Model, feature: usize) -> Vec<f64> {
         Test::Threshold { at, .. } if test.feature() == Some(feature) => Some(at),
         _ => None,
     };
-    let splits = model.trees().iter().flat_map(Tree::cuts);
-    splits
-        .flat_map(|(_, split)| split.surrogates.iter().map(|each| &each.test).chain([&split.test]))
-        .filter_map(on_feature)
-        .collect()
+    model.splits().flat_map(Split::tests).filter_map(on_feature).collect()
 }
 
 pub fn split(split: &Split, features: &[Feature]) -> Value {
@@ -114,4 +110,23 @@ pub fn split(split: &Split, features: &[Feature]) -> Value {
         branches.filter_map(|branch| Condition::of_branch(split, branch, features)).collect::<Vec<_>>()
     );
     fields
+}
+
+pub fn alternatives(found: &[Alternative], features: &[Feature]) -> Value {
+    let entry = |Alternative { split: cut, loss, delta, current, .. }: &Alternative| json!({"split": split(cut, features), "loss": loss, "delta": delta, "current": current});
+    found.iter().map(entry).collect()
+}
+
+/// Each node's path and row counts, in a tree that votes.
+pub fn tally(tree: &Tree) -> Vec<(String, [u32; 2])> {
+    let counts = tree.tally().into_iter().flat_map(|tally| tally.counts.clone());
+    tree.paths().into_iter().zip(counts).collect()
+}
+
+/// The fields of the Python side's `Rule`.
+pub type RuleFields = (usize, usize, Vec<String>, String, Vec<f64>, Option<f64>, Vec<String>, Vec<usize>);
+
+pub fn rule(rule: Rule) -> RuleFields {
+    let Rule { tree, node, conditions, sentence, value, share, footnotes, features } = rule;
+    (tree, node, conditions, sentence, value, share, footnotes, features)
 }

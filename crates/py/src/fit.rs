@@ -1,11 +1,10 @@
-//! The learners.
+//! Sums under a budget of cuts.
 
-use bettertrees_core::{Direction, Oblique, Search, Stepwise, SumParams};
+use bettertrees_core::{Oblique, Search, Stepwise, SumParams};
 use pyo3::prelude::*;
 
-use crate::input::{TableInput, TargetInput};
+use crate::input::{TableInput, TargetInput, constraints};
 use crate::model::PyModel;
-use crate::run::{context, interruptible};
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -32,11 +31,6 @@ pub struct SumSettings {
     seed: u64,
 }
 
-/// The direction of a sign; `None` for 0.
-pub fn direction(sign: i8) -> Option<Direction> {
-    (sign != 0).then_some(if sign > 0 { Direction::Increasing } else { Direction::Decreasing })
-}
-
 impl From<SumSettings> for SumParams {
     fn from(settings: SumSettings) -> Self {
         let stepwise = |(learning_rate, backfit_sweeps, max_delta_step)| {
@@ -55,11 +49,7 @@ impl From<SumSettings> for SumParams {
                 n_subsets,
                 cost,
             }),
-            monotone: settings
-                .monotone
-                .into_iter()
-                .filter_map(|(feature, sign)| Some((feature, direction(sign)?)))
-                .collect(),
+            monotone: constraints(settings.monotone),
             special_values: settings.special_values,
             categorical: settings.categorical,
             seed: settings.seed,
@@ -77,9 +67,8 @@ pub fn fit_sum(
     n_jobs: Option<isize>,
     progress: Option<Py<PyAny>>,
 ) -> PyResult<PyModel> {
-    let (params, target, context) = (SumParams::from(settings), target.target()?, context(n_jobs)?);
-    let model = table.lend(|table| {
-        interruptible(py, &context, progress.as_ref(), || params.fit(table, &target, &context))
-    })?;
-    Ok(model.into())
+    let params = SumParams::from(settings);
+    table.learn(py, &target, n_jobs, progress, |table, target, context| {
+        params.fit(table, target, context).map(PyModel::from)
+    })
 }

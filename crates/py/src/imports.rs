@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use bettertrees_core::model::{ForeignFeature, ForeignTree};
 use bettertrees_core::{Context, Model, shortest_between};
-use numpy::PyReadonlyArray1 as Array;
+use numpy::{PyArray1, PyReadonlyArray1 as Array};
 use pyo3::prelude::*;
 
-use crate::input::TableInput;
+use crate::input::{TableInput, TargetInput};
 use crate::model::PyModel;
 use crate::run::OrRaise;
 
@@ -30,6 +30,22 @@ pub struct NodesInput<'py> {
 #[pyfunction]
 pub fn between(low: f64, high: f64) -> f64 {
     if low < high && f64::MIN < high { shortest_between(low, high) } else { low }
+}
+
+/// A sum without trees, and the encoded table, feature after feature, for another library to grow them on.
+#[pyfunction]
+pub fn empty_sum<'py>(
+    py: Python<'py>,
+    table: TableInput<'_>,
+    target: TargetInput<'_>,
+    categorical: Vec<usize>,
+    n_jobs: Option<isize>,
+) -> PyResult<(PyModel, Bound<'py, PyArray1<f64>>)> {
+    let (columns, empty) = table.learn(py, &target, n_jobs, None, |table, target, context| {
+        let empty = Model::empty_sum(table, target, &categorical, context)?;
+        Ok((empty.schema().encode_columns(table)?, empty))
+    })?;
+    Ok((empty.into(), PyArray1::from_vec(py, columns)))
 }
 
 /// `empty` with these trees. Each view is a feature's `(codes, absent)`; `table` outlines the features.

@@ -1,13 +1,13 @@
-//! NumPy arrays borrowed as the core's tables and targets.
+//! NumPy arrays borrowed as the core's tables and targets, and lent to the work on them.
 
-use bettertrees_core::{Column, ColumnKind, Label, Table, Target};
+use bettertrees_core::{Column, ColumnKind, Context, Direction, Label, Result, Table, Target};
 use ndarray::{ArrayView2, Axis, Ix2};
 use numpy::prelude::*;
-use numpy::{PyArrayDyn, PyReadonlyArray1, PyReadonlyArrayDyn};
+use numpy::{Element, PyArray1, PyArray2, PyArrayDyn, PyReadonlyArray1, PyReadonlyArrayDyn};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
-use crate::run::OrRaise;
+use crate::run::{OrRaise, context, interruptible, scoring, zeros};
 
 /// One column, or a matrix of them, of any element type.
 trait Block {
@@ -40,7 +40,44 @@ element_types!(f64, f32, i64, i32, i8, u8, i16, u16, u32, u64);
 #[derive(FromPyObject)]
 pub struct TableInput<'py>(usize, Option<Vec<String>>, Vec<(Bound<'py, PyAny>, String, Vec<String>)>);
 
+pub type Matrix<T> = Py<PyArray2<T>>;
+
 impl TableInput<'_> {
+    /// Runs a `job` that learns from the table and `target`, without the GIL and until Ctrl-C.
+    pub fn learn<T: Send>(
+        self,
+        py: Python<'_>,
+        target: &TargetInput<'_>,
+        n_jobs: Option<isize>,
+        progress: Option<Py<PyAny>>,
+        job: impl FnOnce(&Table<'_>, &Target<'_>, &Context) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let (target, context) = (target.target()?, context(n_jobs)?);
+        self.lend(|table| interruptible(py, &context, progress.as_ref(), || job(table, &target, &context)))
+    }
+
+    /// Has `fill` write straight into a new NumPy array of this `shape`.
+    pub fn score<T: Element + Send>(
+        self,
+        py: Python<'_>,
+        shape: [usize; 2],
+        work_per_row: usize,
+        n_jobs: Option<isize>,
+        fill: impl FnOnce(&Table<'_>, &mut [T], &Context) -> Result<()> + Send,
+    ) -> PyResult<Matrix<T>> {
+        self.lend(|table| {
+            let matrix = zeros(py, shape)?;
+            let mut writable = matrix.try_readwrite()?;
+            let out = writable.as_slice_mut()?;
+            scoring(py, table.n_rows() * work_per_row, n_jobs, |context| fill(table, out, context))?;
+            Ok(matrix.unbind())
+        })
+    }
+
+    pub fn n_rows(&self) -> usize {
+        self.0
+    }
+
     /// Calls `work` with the table, while its arrays are borrowed.
     pub fn lend<T>(self, work: impl FnOnce(&Table<'_>) -> PyResult<T>) -> PyResult<T> {
         let Self(rows, names, blocks) = self;
@@ -84,7 +121,7 @@ pub struct TargetInput<'py> {
 }
 
 impl TargetInput<'_> {
-    pub fn target(&self) -> PyResult<Target<'_>> {
+    fn target(&self) -> PyResult<Target<'_>> {
         let Self { values, classes, weights, offsets, loss } = self;
         let unstorable = || PyValueError::new_err(format!("the classes {classes} cannot be stored"));
         let labels: Vec<Label> = serde_json::from_str(classes).map_err(|_| unstorable())?;
@@ -108,4 +145,20 @@ impl TargetInput<'_> {
             None => Ok(target),
         }
     }
+}
+
+/// How many rows each row counts as in a fit.
+#[pyfunction]
+pub fn as_counts<'py>(weights: PyReadonlyArray1<'py, f64>) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    Ok(bettertrees_core::as_counts(weights.as_slice()?).or_raise()?.to_pyarray(weights.py()))
+}
+
+/// The direction of a sign; `None` for 0.
+pub fn direction(sign: i8) -> Option<Direction> {
+    (sign != 0).then_some(if sign > 0 { Direction::Increasing } else { Direction::Decreasing })
+}
+
+/// The features whose sign is not 0, with their directions.
+pub fn constraints(signs: Vec<(usize, i8)>) -> Vec<(usize, Direction)> {
+    signs.into_iter().filter_map(|(feature, sign)| Some((feature, direction(sign)?))).collect()
 }

@@ -86,10 +86,9 @@ impl PyJointGrower {
         settings: JointSettings,
         n_jobs: Option<isize>,
     ) -> PyResult<Self> {
-        let (params, context) = (settings.params()?, context(n_jobs)?);
-        let target = target.target()?;
-        let grower = table.lend(|table| {
-            interruptible(py, &context, None, || JointGrower::new(params, table, &target, &context))
+        let params = settings.params()?;
+        let grower = table.learn(py, &target, n_jobs, None, |table, target, context| {
+            JointGrower::new(params, table, target, context)
         })?;
         Ok(Self { grower, n_jobs })
     }

@@ -3,6 +3,7 @@
 mod boost;
 mod cart;
 mod describe;
+mod edit;
 mod fit;
 mod imports;
 mod input;
@@ -16,6 +17,8 @@ mod scorecard;
 mod _core {
     #[pymodule_export]
     const MAX_CLASSES: usize = bettertrees_core::MAX_CLASSES;
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
 
     #[pymodule_export]
     use crate::boost::{fit_boost, screen};
@@ -24,10 +27,11 @@ mod _core {
     #[pymodule_export]
     use crate::fit::fit_sum;
     #[pymodule_export]
-    use crate::imports::{between, with_foreign_trees};
+    use crate::imports::{between, empty_sum, with_foreign_trees};
+    #[pymodule_export]
+    use crate::input::as_counts;
     #[pymodule_export]
     use crate::joint::{PyJointGrower, pool};
-
     #[pymodule_export]
     use crate::model::PyModel;
     #[pymodule_export]

@@ -1,22 +1,23 @@
 //! The model as an immutable Python object: each edit returns a new one.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use bettertrees_core::model::{Rule, Split, Tree, Wording};
+use bettertrees_core::model::{Split, Tree, Wording};
 use bettertrees_core::schema::Feature;
-use bettertrees_core::{Context, Cut, Direction, Model, Refit, Scorer, Side, Table, Value};
+use bettertrees_core::{Context, Direction, Model, Refit, Scorer, Table};
 use numpy::prelude::*;
-use numpy::{Element, PyArray2, PyReadonlyArray2};
+use numpy::{Element, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyString;
 use serde_json::json;
 
 use crate::describe;
-use crate::fit::direction;
-use crate::input::{TableInput, TargetInput};
-use crate::run::{OrRaise, abandonable, context, interruptible, scoring, zeros};
+use crate::edit::{CutInput, RefitSettings};
+use crate::input::{Matrix, TableInput, TargetInput};
+use crate::run::{OrRaise, abandonable, scoring, zeros};
 
 #[pyclass(name = "Model", module = "bettertrees._core", frozen)]
 pub struct PyModel(Scorer);
@@ -25,57 +26,6 @@ impl From<Model> for PyModel {
     fn from(model: Model) -> Self {
         Self(Scorer::new(&model))
     }
-}
-
-#[derive(FromPyObject)]
-enum Level {
-    Text(String),
-    Number(f64),
-}
-
-/// The Python side's `Cut`. Without a threshold or levels it asks whether the value is missing.
-#[derive(FromPyObject)]
-struct CutInput {
-    feature: usize,
-    at: Option<f64>,
-    levels: Option<Vec<Level>>,
-    missing_left: Option<bool>,
-    codes_left: Option<Vec<f64>>,
-    terms: Vec<(usize, f64)>,
-}
-
-impl CutInput {
-    fn cut(&self) -> Cut<'_> {
-        let mut cut = match (self.at, &self.levels) {
-            (Some(at), _) if !self.terms.is_empty() => Cut::oblique(self.terms.clone(), at),
-            (Some(at), _) => Cut::at(self.feature, at),
-            (None, Some(levels)) => Cut::among(
-                self.feature,
-                levels.iter().map(|level| match level {
-                    Level::Text(text) => Value::Text(text),
-                    Level::Number(code) => Value::Number(*code),
-                }),
-            ),
-            (None, None) => Cut::is_missing(self.feature),
-        };
-        if let Some(left) = self.missing_left {
-            cut = cut.with_missing(if left { Side::Left } else { Side::Right });
-        }
-        match &self.codes_left {
-            Some(codes) => cut.with_codes_left(codes.clone()),
-            None => cut,
-        }
-    }
-}
-
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-struct RefitSettings {
-    lam: Option<f64>,
-    trees: Option<Vec<usize>>,
-    frozen: Vec<(usize, usize)>,
-    keep_base: bool,
-    monotone: Vec<(usize, i8)>,
 }
 
 /// Bytes in memory, whose lack is an error rather than the end of the process.
@@ -92,8 +42,6 @@ impl Write for Buffer {
         Ok(())
     }
 }
-
-type Matrix<'py, T> = PyResult<Bound<'py, PyArray2<T>>>;
 
 impl PyModel {
     pub fn model(&self) -> &Model {
@@ -118,39 +66,19 @@ impl PyModel {
     }
 
     /// Has `fill` write `width` values per row straight into a new NumPy array.
-    fn score<'py, T: Element + Send>(
+    fn score<T: Element + Send>(
         &self,
-        py: Python<'py>,
-        table: TableInput<'py>,
+        py: Python<'_>,
+        table: TableInput<'_>,
         width: usize,
         n_jobs: Option<isize>,
         fill: fn(&Scorer, &Table<'_>, &mut [T], &Context) -> bettertrees_core::Result<()>,
-    ) -> Matrix<'py, T> {
-        table.lend(|table| {
-            let matrix = zeros(py, [table.n_rows(), width])?;
-            let mut writable = matrix.try_readwrite()?;
-            let out = writable.as_slice_mut()?;
-            let work = table.n_rows() * self.0.work_per_row();
-            scoring(py, work, n_jobs, |context| fill(&self.0, table, out, context))?;
-            Ok(matrix)
+    ) -> PyResult<Matrix<T>> {
+        let shape = [table.n_rows(), width];
+        table.score(py, shape, self.0.work_per_row(), n_jobs, |table, out, context| {
+            fill(&self.0, table, out, context)
         })
     }
-}
-
-/// The fields of the Python side's `Rule`.
-type RuleFields = (usize, usize, Vec<String>, String, Vec<f64>, Option<f64>, Vec<String>, Vec<usize>);
-
-fn rule_fields(rule: Rule) -> RuleFields {
-    (
-        rule.tree,
-        rule.node,
-        rule.conditions,
-        rule.sentence,
-        rule.value,
-        rule.share,
-        rule.footnotes,
-        rule.features,
-    )
 }
 
 fn wrapped(model: bettertrees_core::Result<Model>) -> PyResult<PyModel> {
@@ -206,12 +134,7 @@ impl PyModel {
     }
 
     fn tally(&self, tree: usize) -> PyResult<Vec<(String, [u32; 2])>> {
-        let tree = self.tree(tree)?;
-        Ok(tree
-            .paths()
-            .into_iter()
-            .zip(tree.tally().into_iter().flat_map(|tally| tally.counts.clone()))
-            .collect())
+        Ok(describe::tally(self.tree(tree)?))
     }
 
     fn outline(&self, tree: usize) -> PyResult<Vec<describe::Line>> {
@@ -226,14 +149,19 @@ impl PyModel {
         Ok(self.tree(tree)?.n_nodes())
     }
 
-    fn rules(&self, tree: usize, footnoted: bool, most: Option<usize>) -> PyResult<Vec<RuleFields>> {
+    fn rules(
+        &self,
+        tree: usize,
+        footnoted: bool,
+        most: Option<usize>,
+    ) -> PyResult<Vec<describe::RuleFields>> {
         let wording = if footnoted { Wording::Footnoted } else { Wording::Inline };
         let rules = self.model().tree_rules(tree, wording).or_raise()?;
-        Ok(rules.take(most.unwrap_or(usize::MAX)).map(rule_fields).collect())
+        Ok(rules.take(most.unwrap_or(usize::MAX)).map(describe::rule).collect())
     }
 
-    fn rule(&self, tree: usize, leaf: usize) -> PyResult<RuleFields> {
-        self.model().rule(tree, leaf, Wording::Footnoted).map(rule_fields).or_raise()
+    fn rule(&self, tree: usize, leaf: usize) -> PyResult<describe::RuleFields> {
+        self.model().rule(tree, leaf, Wording::Footnoted).map(describe::rule).or_raise()
     }
 
     fn show(&self, feature: usize, value: f64) -> PyResult<String> {
@@ -252,64 +180,39 @@ impl PyModel {
         self.model().surrogate_importances()
     }
 
-    fn margins<'py>(
-        &self,
-        py: Python<'py>,
-        table: TableInput<'py>,
-        n_jobs: Option<isize>,
-    ) -> Matrix<'py, f64> {
+    fn margins(&self, py: Python<'_>, table: TableInput<'_>, n_jobs: Option<isize>) -> PyResult<Matrix<f64>> {
         self.score(py, table, self.model().base().len(), n_jobs, Scorer::margins)
     }
 
-    fn predict<'py>(
-        &self,
-        py: Python<'py>,
-        table: TableInput<'py>,
-        n_jobs: Option<isize>,
-    ) -> Matrix<'py, f64> {
+    fn predict(&self, py: Python<'_>, table: TableInput<'_>, n_jobs: Option<isize>) -> PyResult<Matrix<f64>> {
         self.score(py, table, self.0.prediction_width(), n_jobs, Scorer::predict)
     }
 
-    fn winners<'py>(
-        &self,
-        py: Python<'py>,
-        table: TableInput<'py>,
-        n_jobs: Option<isize>,
-    ) -> Matrix<'py, i64> {
+    fn winners(&self, py: Python<'_>, table: TableInput<'_>, n_jobs: Option<isize>) -> PyResult<Matrix<i64>> {
         self.score(py, table, 1, n_jobs, Scorer::winners)
     }
 
-    fn link<'py>(&self, py: Python<'py>, margins: PyReadonlyArray2<'py, f64>) -> Matrix<'py, f64> {
+    fn link(&self, py: Python<'_>, margins: PyReadonlyArray2<'_, f64>) -> PyResult<Matrix<f64>> {
         let matrix = zeros(py, [margins.shape()[0], self.0.prediction_width()])?;
         self.0.link(margins.as_slice()?, matrix.try_readwrite()?.as_slice_mut()?).or_raise()?;
-        Ok(matrix)
+        Ok(matrix.unbind())
     }
 
-    fn leaves<'py>(
-        &self,
-        py: Python<'py>,
-        table: TableInput<'py>,
-        n_jobs: Option<isize>,
-    ) -> Matrix<'py, i64> {
+    fn leaves(&self, py: Python<'_>, table: TableInput<'_>, n_jobs: Option<isize>) -> PyResult<Matrix<i64>> {
         self.score(py, table, self.model().trees().len(), n_jobs, Scorer::leaves)
     }
 
-    fn contributions<'py>(
+    fn contributions(
         &self,
-        py: Python<'py>,
-        table: TableInput<'py>,
+        py: Python<'_>,
+        table: TableInput<'_>,
         n_jobs: Option<isize>,
-    ) -> Matrix<'py, f64> {
+    ) -> PyResult<Matrix<f64>> {
         let width = self.model().trees().len() * self.model().base().len();
         self.score(py, table, width, n_jobs, Scorer::contributions)
     }
 
-    fn encode<'py>(
-        &self,
-        py: Python<'py>,
-        table: TableInput<'py>,
-        n_jobs: Option<isize>,
-    ) -> Matrix<'py, f64> {
+    fn encode(&self, py: Python<'_>, table: TableInput<'_>, n_jobs: Option<isize>) -> PyResult<Matrix<f64>> {
         self.score(py, table, self.model().schema().features.len(), n_jobs, Scorer::encode_table)
     }
 
@@ -341,6 +244,18 @@ impl PyModel {
         wrapped(self.model().set_base(&base))
     }
 
+    fn with_fills(&self, fills: HashMap<usize, f64>) -> PyResult<Self> {
+        wrapped(self.model().with_fills(&fills))
+    }
+
+    fn without_trees(&self) -> PyResult<Self> {
+        wrapped(self.model().without_trees())
+    }
+
+    fn without_edits(&self) -> PyResult<Self> {
+        wrapped(self.model().without_edits())
+    }
+
     fn merge_duplicates(&self, py: Python<'_>) -> PyResult<Self> {
         let model = self.model().clone();
         abandonable(py, self.json_bytes(), move || model.merge_duplicates().map(Self::from))
@@ -364,12 +279,10 @@ impl PyModel {
         settings: RefitSettings,
         n_jobs: Option<isize>,
     ) -> PyResult<Self> {
-        let RefitSettings { lam, trees, frozen, keep_base, monotone } = settings;
-        let monotone = monotone.into_iter().map(|(feature, sign)| (feature, direction(sign))).collect();
-        let (refit, target, context) =
-            (Refit { lam, trees, frozen, keep_base, monotone }, target.target()?, context(n_jobs)?);
-        let job = |table: &Table<'_>| self.model().refit_leaves(table, &target, &refit, &context);
-        table.lend(|table| interruptible(py, &context, None, || job(table))).map(Self::from)
+        let refit = Refit::from(settings);
+        table.learn(py, &target, n_jobs, None, |table, target, context| {
+            self.model().refit_leaves(table, target, &refit, context).map(Self::from)
+        })
     }
 
     fn cut_alternatives(
@@ -381,14 +294,10 @@ impl PyModel {
         limits: (usize, f64),
         n_jobs: Option<isize>,
     ) -> PyResult<String> {
-        let (target, context, (top, epsilon)) = (target.target()?, context(n_jobs)?, limits);
-        let job =
-            |table: &Table<'_>| self.model().cut_alternatives(table, &target, handle, top, epsilon, &context);
-        let found = table.lend(|table| interruptible(py, &context, None, || job(table)))?;
-        let entries = found.iter().map(|found| {
-            let split = describe::split(&found.split, &self.model().schema().features);
-            json!({"split": split, "loss": found.loss, "delta": found.delta, "current": found.current})
-        });
-        Ok(entries.collect::<serde_json::Value>().to_string())
+        let (top, epsilon) = limits;
+        let found = table.learn(py, &target, n_jobs, None, |table, target, context| {
+            self.model().cut_alternatives(table, target, handle, top, epsilon, context)
+        })?;
+        Ok(describe::alternatives(&found, self.features()).to_string())
     }
 }

@@ -1,35 +1,14 @@
 //! Scorecards and their reasons. Each matrix has a row per column of the result.
 
 use bettertrees_core::scorecard::{Baseline, Ranking, Reasons, Scale, Scorecard, UNITS_PER_POINT};
-use bettertrees_core::{Context, Table};
 use numpy::prelude::*;
-use numpy::{Element, PyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde_json::json;
 
-use crate::input::TableInput;
+use crate::input::{Matrix, TableInput};
 use crate::model::PyModel;
-use crate::run::{OrRaise, abandonable, scoring, zeros};
-
-type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
-
-/// Has `fill` write `width` columns straight into a new NumPy array.
-fn columns<'py, T: Element + Send>(
-    py: Python<'py>,
-    table: TableInput<'py>,
-    width: usize,
-    (work_per_row, n_jobs): (usize, Option<isize>),
-    fill: impl FnOnce(&Table<'_>, &mut [T], &Context) -> bettertrees_core::Result<()> + Send,
-) -> PyResult<Matrix<'py, T>> {
-    table.lend(|table| {
-        let matrix = zeros(py, [width, table.n_rows()])?;
-        let mut writable = matrix.try_readwrite()?;
-        let out = writable.as_slice_mut()?;
-        scoring(py, table.n_rows() * work_per_row, n_jobs, |context| fill(table, out, context))?;
-        Ok(matrix)
-    })
-}
+use crate::run::{OrRaise, abandonable, zeros};
 
 #[pyclass(name = "Scorecard", module = "bettertrees._core", frozen)]
 pub struct PyScorecard(Scorecard);
@@ -49,24 +28,15 @@ impl PyScorecard {
         scores.into_iter().map(|score| self.0.scale().risk(score)).collect()
     }
 
-    fn scores<'py>(
-        &self,
-        py: Python<'py>,
-        table: TableInput<'py>,
-        n_jobs: Option<isize>,
-    ) -> PyResult<Matrix<'py, i64>> {
-        let effort = (self.0.scorer().work_per_row(), n_jobs);
-        columns(py, table, 1, effort, |table, out, context| self.0.scores(table, out, context))
+    fn scores(&self, py: Python<'_>, table: TableInput<'_>, n_jobs: Option<isize>) -> PyResult<Matrix<i64>> {
+        let (shape, work) = ([1, table.n_rows()], self.0.scorer().work_per_row());
+        table.score(py, shape, work, n_jobs, |table, out, context| self.0.scores(table, out, context))
     }
 
-    fn bins<'py>(
-        &self,
-        py: Python<'py>,
-        table: TableInput<'py>,
-        n_jobs: Option<isize>,
-    ) -> PyResult<Matrix<'py, u32>> {
-        let (width, effort) = (self.0.characteristics().len(), (self.0.scorer().work_per_row(), n_jobs));
-        columns(py, table, width, effort, |table, out, context| self.0.bins(table, out, context))
+    fn bins(&self, py: Python<'_>, table: TableInput<'_>, n_jobs: Option<isize>) -> PyResult<Matrix<u32>> {
+        let (shape, work) =
+            ([self.0.characteristics().len(), table.n_rows()], self.0.scorer().work_per_row());
+        table.score(py, shape, work, n_jobs, |table, out, context| self.0.bins(table, out, context))
     }
 
     fn reasons(&self, py: Python<'_>, baseline: &str) -> PyResult<PyReasons> {
@@ -105,30 +75,31 @@ impl PyReasons {
         json!({"cells": cells, "terms": self.0.terms(), "units_per_point": UNITS_PER_POINT}).to_string()
     }
 
-    fn points_lost<'py>(
+    fn points_lost(
         &self,
-        py: Python<'py>,
-        table: TableInput<'py>,
+        py: Python<'_>,
+        table: TableInput<'_>,
         n_jobs: Option<isize>,
-    ) -> PyResult<Matrix<'py, f64>> {
-        let (width, effort) = (self.0.features().len(), (self.work_per_row(), n_jobs));
-        columns(py, table, width, effort, |table, out, context| self.0.points_lost(table, out, context))
+    ) -> PyResult<Matrix<f64>> {
+        let (shape, work) = ([self.0.features().len(), table.n_rows()], self.work_per_row());
+        table.score(py, shape, work, n_jobs, |table, out, context| self.0.points_lost(table, out, context))
     }
 
-    fn rank<'py>(
+    fn rank(
         &self,
-        py: Python<'py>,
-        table: TableInput<'py>,
+        py: Python<'_>,
+        table: TableInput<'_>,
         shape: (usize, usize),
         n_jobs: Option<isize>,
-    ) -> PyResult<(Matrix<'py, i64>, Matrix<'py, i32>, Matrix<'py, f64>)> {
+    ) -> PyResult<(Matrix<i64>, Matrix<i32>, Matrix<f64>)> {
         let (rows, top) = shape;
         let (scores, slots) = (zeros(py, [1, rows])?, zeros(py, [top, rows])?);
         let mut writable = (scores.try_readwrite()?, slots.try_readwrite()?);
         let out = (writable.0.as_slice_mut()?, writable.1.as_slice_mut()?);
-        let lost = columns(py, table, top + 1, (self.work_per_row(), n_jobs), |table, lost, context| {
-            self.0.rank(table, top, Ranking { scores: out.0, slots: out.1, lost }, context)
-        })?;
-        Ok((scores, slots, lost))
+        let lost =
+            table.score(py, [top + 1, rows], self.work_per_row(), n_jobs, |table, lost, context| {
+                self.0.rank(table, top, Ranking { scores: out.0, slots: out.1, lost }, context)
+            })?;
+        Ok((scores.unbind(), slots.unbind(), lost))
     }
 }

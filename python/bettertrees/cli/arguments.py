@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from bettertrees._core import VERSION
 from bettertrees.cli.terminal import say, suggestion
 
 _SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
@@ -21,18 +22,10 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2)
 
 
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        from importlib import metadata
-
-        print(f"bettertrees {metadata.version('bettertrees')}")
-        parser.exit()
-
-
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
     """The options, with ``action`` naming the module and the function that carry the command out."""
     parser = _Parser(prog="bettertrees", description="Tree models small enough to read line by line.")
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    parser.add_argument("--version", action="version", version=f"bettertrees {VERSION}")
     commands = parser.add_subparsers(title="commands", dest="command", required=True, metavar="COMMAND")
     for name, module, declare, summary in _COMMANDS:
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")

@@ -15,6 +15,7 @@ from bettertrees._collector import uncollected
 from bettertrees.export.limits import require_one_feature_cuts
 from bettertrees.export.names import yielding_to
 from bettertrees.export.onnx_graph import ML_DOMAIN, Graph
+from bettertrees.export.truncation import ABOVE, BELOW, SPLITTER
 from bettertrees.model.structure import Condition, Feature, Split, Structure
 
 if TYPE_CHECKING:
@@ -63,6 +64,8 @@ def _encoded(graph: Graph, feature: Feature, column: str) -> str:
     if feature.zero_within:
         tiny = graph.apply("LessOrEqual", graph.apply("Abs", column), graph.constant(feature.zero_within))
         return graph.apply("Where", tiny, graph.constant(0.0), column)
+    if feature.truncate:
+        column = _truncated(graph, column, feature.truncate)
     if not feature.is_categorical:
         return column
     # The operator needs a key, even where the feature has no levels.
@@ -75,6 +78,17 @@ def _encoded(graph: Graph, feature: Feature, column: str) -> str:
         values_tensor=graph.tensor(np.arange(len(keys), dtype=np.int64)),
         default_tensor=graph.tensor(np.array([-1], dtype=np.int64)),
     )
+
+
+def _truncated(graph: Graph, column: str, precision: str) -> str:
+    rounded = column
+    if precision == "single":
+        # A runtime may drop a cast to single precision and back.
+        product = graph.apply("Mul", column, graph.constant(SPLITTER))
+        rounded = graph.apply("Sub", product, graph.apply("Sub", product, column))
+    above = graph.apply("Greater", column, graph.constant(ABOVE[precision]))
+    inside = graph.apply("And", above, graph.apply("Less", column, graph.constant(BELOW)))
+    return graph.apply("Where", inside, graph.apply("Floor", graph.apply("Abs", rounded)), column)
 
 
 def _compared(graph: Graph, feature: Feature, value: str, left: Condition) -> tuple[str, float]:

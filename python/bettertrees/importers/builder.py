@@ -88,6 +88,7 @@ def _feature(column: Column) -> tuple[dict[str, Any], list[float]]:
         order = sorted(range(len(values)), key=values.__getitem__)
         fields |= {"kind": "text" if is_text else "code", "levels": [values[code] for code in order]}
         return fields, list(map(float, order))
+    fields["truncate"] = column.truncate
     if column.codes is not None:
         return fields | {"kind": "code", "levels": list(column.codes)}, list(column.codes)
     special = sorted({*column.special, *column.absent})

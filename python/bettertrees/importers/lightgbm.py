@@ -8,16 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bettertrees.importers.columns import columns_of
-from bettertrees.importers.source import (
-    Column,
-    Link,
-    Nodes,
-    Source,
-    listed_codes,
-    require_whole_codes,
-    set_bits,
-    unsupported,
-)
+from bettertrees.importers.source import Column, Link, Nodes, Source, listed_codes, set_bits, unsupported
 
 #: LightGBM reads every magnitude up to this as 0.
 _ZERO = float(np.float32(1e-35))
@@ -69,7 +60,7 @@ def read(model: Any, X: object, rounds: int | None = None) -> Source:
     for feature, labels in zip(_labelled(lists, columns, infos, settings), lists, strict=True):
         columns[feature].labels = labels
     for feature, codes in listed_codes(trees).items():
-        require_whole_codes("LightGBM", columns[feature])
+        columns[feature].truncate = "double"
         columns[feature].codes = sorted({*codes, *(code for code in _codes(infos[feature]) if code >= 0)})
     signs = list(map(int, header.get("monotone_constraints", "").split()))
     return Source(columns, named, trees, base, link, classes, objective=objective, signs=signs)

@@ -48,6 +48,8 @@ class Column:
     absent: Sequence[float] = ()
     #: Magnitudes up to this are read as 0.
     zero_within: float | None = None
+    #: For codes without labels, the precision in which a fraction is cut off.
+    truncate: Literal["double", "single"] | None = None
 
 
 class Source(NamedTuple):
@@ -67,18 +69,6 @@ class Source(NamedTuple):
 
 def unsupported(library: str, what: str, advice: str = "") -> ValueError:
     return ValueError(f"cannot import {library}'s {what}" + (advice and f": {advice}"))
-
-
-def require_whole_codes(library: str, column: Column) -> None:
-    """For a column of category codes. The library cuts a fraction off, which no test here does."""
-    if column.labels is None and column.given and column.given.values.dtype.kind == "f":
-        values = column.given.values
-        if len(fractions := values[np.isfinite(values) & (values != np.trunc(values))]):
-            raise unsupported(
-                library,
-                f"fractional category codes, such as {fractions[0]} in {column.name!r}",
-                "it cuts the fraction off, so apply numpy.trunc to that column, here and when you score",
-            )
 
 
 def single_precision(thresholds: ArrayLike, *, strict: bool = False) -> NDArray[np.float64]:

@@ -16,7 +16,6 @@ from bettertrees.importers.source import (
     Nodes,
     Source,
     listed_codes,
-    require_whole_codes,
     single_precision,
     unsupported,
 )
@@ -62,7 +61,7 @@ def read(model: Any, X: object) -> Source:
         if np.asarray(tree.missing_left)[node]
     }
     for feature, codes in listed_codes(trees).items():
-        require_whole_codes("XGBoost", columns[feature])
+        columns[feature].truncate = "single"
         # Unknown levels count as missing here, but XGBoost sends an unseen code with those not listed.
         if feature in unseen_apart:
             columns[feature].special = codes
@@ -70,6 +69,8 @@ def read(model: Any, X: object) -> Source:
             columns[feature].codes = codes
     for column in columns:
         column.absent = _absent(model.missing if is_estimator else None)
+        if column.truncate and column.labels is None:
+            _require_missing_apart(column)
     base = np.broadcast_to(_base(shape["base_score"], link), max(1, int(shape["num_class"])))
     return Source(
         columns, named, trees, base.tolist(), link, classes, objective=objective, signs=_signs(booster)
@@ -99,6 +100,18 @@ def _absent(missing: float | None) -> list[float]:
     if math.isinf(missing):
         raise unsupported("XGBoost", f"missing={missing}", "infinity is an ordinary value here")
     return sorted({float(missing), float(np.float32(missing))})
+
+
+def _require_missing_apart(column: Column) -> None:
+    """XGBoost looks for ``missing`` before it cuts the fraction off a code, and the model only after."""
+    values = np.concatenate([column.absent, column.given.values if column.given else []])
+    fractions = values[(values > 0) & (values != np.floor(values))]
+    if len(lost := fractions[np.isin(np.floor(fractions), np.floor(column.absent))]):
+        raise unsupported(
+            "XGBoost",
+            f"missing={column.absent[0]} beside the fractional code {lost[0]} of {column.name!r}",
+            "mark missing values with NaN and fit again",
+        )
 
 
 def _nodes(tree: dict[str, Any], scale: float, output: int) -> Nodes:

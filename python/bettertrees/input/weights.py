@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bettertrees import _core
 from bettertrees.input.settings import real, reals
-
-_LARGEST_MEAN = 1e9
 
 
 def checked_weights(sample_weight: object, rows: int) -> NDArray[np.float64]:
@@ -26,10 +25,8 @@ def checked_weights(sample_weight: object, rows: int) -> NDArray[np.float64]:
 
 
 def as_counts(weights: NDArray[np.float64]) -> NDArray[np.float64]:
-    """How many rows each row counts as in a fit: the scaling of the core's ``Target::with_weights``."""
-    relative = weights / weights.max()
-    mean = relative[weights > 0].mean()
-    return np.asarray(relative / mean * np.clip(mean * weights.max(), 1, _LARGEST_MEAN))
+    """How many rows each row counts as in a fit."""
+    return _core.as_counts(np.require(weights, np.float64, ["C", "A"]))
 
 
 def class_weighted(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from bettertrees.input import settings
 from bettertrees.lab.base import LabClassifier
-from bettertrees.lab.pieces import Piece, Place, copy_cut, rewritten, roots
+from bettertrees.lab.pieces import Piece, Place, copy_cut, roots, treeless
 from bettertrees.model import TreeModel
 
 #: Two cuts on one feature count as the same from this correlation between their sides on.
@@ -53,7 +53,7 @@ class BaggedFIGSClassifier(LabClassifier):
             drawn = [random.choice(rows, len(rows)) for rows in map(np.flatnonzero, (positive, 1 - positive))]
             fit = self._sum().fit(X, y, np.bincount(np.concatenate(drawn), minlength=len(y)))
             ballots += [_Ballot(bag, root) for root in roots(fit.model_, X)]
-        model = rewritten(plain, trees=[])
+        model = treeless(plain)
         _elect(model, ballots, self.max_splits, self.min_support * (bags + 1))
         return model.refit_leaves(X, y)
 

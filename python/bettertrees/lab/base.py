@@ -11,7 +11,7 @@ from bettertrees.estimator import TreeEstimator
 from bettertrees.input import settings
 from bettertrees.input.labels import as_labels, two_classes
 from bettertrees.input.tables import training_table
-from bettertrees.lab.pieces import rewritten
+from bettertrees.lab.pieces import unedited
 from bettertrees.model import TreeModel
 from bettertrees.sums import BudgetClassifier
 
@@ -34,7 +34,7 @@ class LabClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
         training_table(X)
         labels = as_labels(y)
         _, positive = two_classes(labels)
-        self.model_ = rewritten(self._compose(X, labels, positive.astype(float)), edits=[])
+        self.model_ = unedited(self._compose(X, labels, positive.astype(float)))
         return self
 
     def _compose(self, X: object, y: NDArray[Any], positive: NDArray[np.float64]) -> TreeModel:

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 from bettertrees.input import settings
 from bettertrees.lab.base import LabClassifier
-from bettertrees.lab.pieces import Piece, Place, copy_cut, rewritten, roots
+from bettertrees.lab.pieces import Piece, Place, copy_cut, roots, treeless
 from bettertrees.model import TreeModel
 
 
@@ -40,7 +40,7 @@ class InteractingFIGSClassifier(LabClassifier):
             weights, margin = joint.coef_[0], joint.decision_function(columns)
         if weights is None:
             return plain
-        model, trees = rewritten(plain, trees=[]), roots(plain, X)
+        model, trees = treeless(plain), roots(plain, X)
         for term, weight in zip(terms, weights, strict=True):
             _graft(model, None, [trees[tree] for tree in term], trees[0].rows, weight)
         model.merge_duplicates()

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from bettertrees.input import settings
 from bettertrees.input.targets import class_target
-from bettertrees.lab.pieces import Piece, Place, copy_cut, rewritten, roots
+from bettertrees.lab.pieces import Piece, Place, copy_cut, roots, treeless, unedited
 from bettertrees.model import TreeModel
 from bettertrees.sums import SumOfOptimalTrees
 
@@ -40,7 +40,7 @@ def fit_multilevel_tree(
                 stack(root, place, rows, levels)
 
     top = block(weights != 0, depth)
-    model = rewritten(top, trees=[])
+    model = treeless(top)
     for root in roots(top, X):
         stack(root, None, weights != 0, depth)
-    return rewritten(model.refit_leaves(X, y, weights), edits=[])
+    return unedited(model.refit_leaves(X, y, weights))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bettertrees.model import TreeModel
-from bettertrees.model.state import State, with_fields
+from bettertrees.model.state import State
 from bettertrees.model.structure import Split
 
 #: ``(tree, leaf)``, or ``None`` for the root of a new tree.
@@ -54,6 +54,11 @@ def copy_cut(piece: Piece, model: TreeModel, place: Place) -> tuple[tuple[int, i
     return (place[0], left), (place[0], right)
 
 
-def rewritten(model: TreeModel, **fields: Any) -> TreeModel:
-    """A copy of ``model`` with these fields of its file replaced."""
-    return TreeModel(State(with_fields(model._model, **fields), model.classes_))
+def treeless(model: TreeModel) -> TreeModel:
+    """The features and the base of ``model``, to add cuts to."""
+    return TreeModel(State(model._model.without_trees(), model.classes_))
+
+
+def unedited(model: TreeModel) -> TreeModel:
+    """``model`` with an empty log, because its edits were the steps of a fit."""
+    return TreeModel(State(model._model.without_edits(), model.classes_))

@@ -1,5 +1,6 @@
 """Ratio and difference columns."""
 
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from itertools import combinations
 from typing import Any
@@ -13,8 +14,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from bettertrees.input import settings
 from bettertrees.input.labels import as_labels, two_classes
-from bettertrees.input.tables import training_table
-from bettertrees.lab.pieces import rewritten
+from bettertrees.input.tables import by_name, training_table
+from bettertrees.lab.pieces import treeless
 from bettertrees.model import TreeModel
 from bettertrees.sums import BudgetClassifier
 
@@ -54,7 +55,7 @@ class RatioVocabulary(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def transform(self, X: object) -> Any:
-        """``X``, as a frame of its own kind or a matrix, with the new columns after the others."""
+        """``X``, as its own kind of frame, a list of dicts or a matrix, with the new columns last."""
         check_is_fitted(self)
         return _extended(X, self._reader, self._terms)
 
@@ -71,7 +72,7 @@ class RatioVocabulary(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 def _reader(model: TreeModel, terms: dict[str, _Term]) -> TreeModel:
     """A model that reads just the columns of ``terms``, to find and check them as every model does."""
-    reader = rewritten(model, trees=[])
+    reader = treeless(model)
     for feature in {feature for a, _, b in terms.values() for feature in (a, b)}:
         reader.add_stump(feature, 0)
     return reader
@@ -84,7 +85,12 @@ def _extended(X: Any, reader: TreeModel, terms: dict[str, _Term]) -> Any:
             name: values[a] - values[b] if sign == "-" else values[a] / np.where(values[b], values[b], np.nan)
             for name, (a, sign, b) in terms.items()
         }
-    if not hasattr(reader, "feature_names_in_") or isinstance(X, np.ndarray):
+    if isinstance(X, (list, tuple)) and X and isinstance(by_name(X[0]), Mapping):
+        return [
+            {**by_name(row), **{name: float(column[at]) for name, column in columns.items()}}
+            for at, row in enumerate(X)
+        ]
+    if not hasattr(reader, "feature_names_in_") or isinstance(X, (np.ndarray, list, tuple)):
         matrix = np.asarray(X)
         # NumPy would turn numbers that stand beside text into text.
         return np.column_stack(

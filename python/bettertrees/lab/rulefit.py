@@ -11,7 +11,7 @@ from sklearn.linear_model import lasso_path
 
 from bettertrees.input import settings
 from bettertrees.lab.base import LabClassifier
-from bettertrees.lab.pieces import Piece, Place, copy_cut, rewritten, roots
+from bettertrees.lab.pieces import Piece, Place, copy_cut, roots, treeless
 from bettertrees.model import TreeModel
 
 
@@ -36,7 +36,7 @@ class RuleFitLasso(LabClassifier):
         size = settings.whole("n_candidates", self.n_candidates, 1)
         source = self._sum(max_splits=size).fit(X, y).model_
         rules = [rule for root in roots(source, X) for rule in _rules(root, ())]
-        model, zeros = rewritten(source, trees=[]), []
+        model, zeros = treeless(source), []
         for index in _lasso_order(rules, source.decision_function(X), positive, self.max_splits):
             if model.n_splits_ + len(rules[index].path) <= self.max_splits:
                 place: Place = None

@@ -1,6 +1,5 @@
 """The one mutable thing behind a model: which version of it is current."""
 
-import json
 from functools import cached_property
 from typing import Any
 
@@ -52,11 +51,6 @@ class State:
 
 def _restored(text: str, classes: NDArray[Any]) -> State:
     return State(_core.Model.from_json(text), np.array(classes))
-
-
-def with_fields(core: _core.Model, **fields: Any) -> _core.Model:
-    """A copy with these fields of its file replaced, which is checked as a file is."""
-    return _core.Model.from_json(json.dumps(json.loads(core.to_json()) | fields))
 
 
 class Holder:

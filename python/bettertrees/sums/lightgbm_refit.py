@@ -12,14 +12,12 @@ from bettertrees.importers import lightgbm
 from bettertrees.importers.builder import with_trees
 from bettertrees.importers.source import Nodes
 from bettertrees.input import settings
-from bettertrees.input.columns import Block
+from bettertrees.input.roles import categorical_positions
 from bettertrees.input.tables import Table
 from bettertrees.input.targets import Target
 from bettertrees.input.weights import as_counts
-from bettertrees.model.state import with_fields
-from bettertrees.model.structure import Feature, Structure
+from bettertrees.model.structure import Structure
 from bettertrees.sums.base import SumClassifier
-from bettertrees.sums.classifiers import BudgetClassifier
 
 _MOST_ROUNDS = 100_000
 #: LightGBM's threads do not survive a fork, and a child that asks for them waits for ever.
@@ -70,31 +68,31 @@ class LightGBMRefitClassifier(SumClassifier):
 
     def _grow(self, table: Table, target: Target) -> _core.Model:
         threads, lam = self._threads(), _amount("refit_lam", self.refit_lam)
-        # The model takes its features from a fit of one cut, so that they are those of every other sum.
-        stump = self._relative(BudgetClassifier, max_splits=1, verbose=False)._grow(table, target)
-        known = Structure(stump)
-        booster, values = self._boosted(table, target, known)
+        categorical = categorical_positions(self.categorical_features, table)
+        empty, encoded = _core.empty_sum(table, target, categorical, threads)
+        known = Structure(empty)
+        booster, values = self._boosted(encoded.reshape(-1, table.rows), target, known)
         source = lightgbm.read(booster, None)
-        empty = with_fields(stump, base=source.base, trees=[])
         views = [(list(map(float, range(len(feature.levels)))), list[float]()) for feature in known.features]
         imported = with_trees(empty, views, [_readable(tree, values) for tree in source.trees], None)
         refit: dict[str, Any] = {"lam": lam, "trees": None, "frozen": [], "keep_base": False, "monotone": []}
         refitted = imported.merge_duplicates().refit_leaves(table, target, refit, threads)
         self.lgbm_ = booster
         # Merging and refitting were steps of the fit, not edits.
-        return with_fields(refitted, edits=[])
+        return refitted.without_edits()
 
     def _boosted(
-        self, table: Table, target: Target, known: Structure
+        self, encoded: NDArray[np.float64], target: Target, known: Structure
     ) -> tuple[Any, list[NDArray[np.float64]]]:
         """The fitted LightGBM, and the distinct values that it saw of each feature."""
-        rows, labels, weights = _examples(target, table.rows, len(known.classes))
-        columns = [_codes(*pair)[rows] for pair in zip(table.columns(), known.features, strict=True)]
-        offsets = None if target.offsets is None else target.offsets.reshape(table.rows, -1)[rows].squeeze()
+        count = encoded.shape[1]
+        rows, labels, weights = _examples(target, count, len(known.classes))
+        columns = encoded.take(rows, axis=1)
+        offsets = None if target.offsets is None else target.offsets.reshape(count, -1)[rows].squeeze()
         booster = require("lightgbm", "lightgbm").LGBMClassifier(**self._settings(len(known.base)))
         with self._progress(booster.n_estimators, "round") as progress:
             booster.fit(
-                np.column_stack(columns),
+                columns.T,
                 labels,
                 sample_weight=weights,
                 init_score=offsets,
@@ -147,18 +145,6 @@ def _examples(target: Target, rows: int, classes: int) -> tuple[NDArray[Any], ND
     amounts = weights[:, None] * (np.hstack([1 - shares, shares]) if classes == 2 else shares)
     kept, labels = np.nonzero(amounts)
     return kept, labels, amounts[kept, labels]
-
-
-def _codes(block: Block, feature: Feature) -> NDArray[np.float64]:
-    """The column's numbers, or the positions of its levels."""
-    if not feature.is_categorical:
-        return block.values.astype(np.float64)
-    distinct, rows = np.unique(block.values, return_inverse=True)
-    labels = distinct.tolist()
-    if block.kind == "text":
-        labels = [block.texts[int(position)] if position >= 0 else None for position in labels]
-    positions = {level: position for position, level in enumerate(feature.levels)}
-    return np.array([positions.get(label, np.nan) for label in labels], np.float64)[rows]
 
 
 def _readable(tree: Nodes, values: list[NDArray[np.float64]]) -> Nodes:

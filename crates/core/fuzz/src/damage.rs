@@ -80,9 +80,10 @@ fn change(value: &mut Value, random: &mut Rng) {
         }
         Value::Array(items) => items.push(json!([random.u8(..4), pick(WORDS[6], random)])),
         Value::Object(fields) if fields.contains_key("kind") && random.bool() => {
-            let (key, field) = match random.u8(..3) {
+            let (key, field) = match random.u8(..4) {
                 0 => ("zero_within", json!(pick(&REAL, random))),
                 1 => ("special", json!([pick(&REAL, random)])),
+                2 => ("truncate", json!(pick(&["double", "single"], random))),
                 _ => ("levels", (0..pick(&[0, 1, 33, 65, 300], random)).collect()),
             };
             fields.insert(key.to_owned(), field);

@@ -3,17 +3,16 @@
 use std::collections::HashMap;
 
 use super::table::{Column, ColumnKind, Table};
+use crate::capacity::ensure_memory;
 use crate::error::{Result, ensure, invalid};
-use crate::schema::{Feature, Kind, Schema, Value, flushed, level_of_code};
+use crate::schema::{Feature, Kind, Schema, Value};
 
 /// How a column's numbers become a feature's values.
 enum Recoding<'a> {
     Unchanged,
     /// The feature's level for each of the column's own texts.
     Text(Vec<f64>),
-    Codes(&'a [f64]),
-    /// Magnitudes up to this become 0.
-    Flushed(f64),
+    Numbers(&'a Feature),
 }
 
 impl Recoding<'_> {
@@ -24,9 +23,8 @@ impl Recoding<'_> {
                 let level = levels.get(*value as i64 as usize).filter(|_| *value >= 0.0);
                 *value = level.copied().unwrap_or(f64::NAN);
             }),
-            Self::Flushed(tiny) => values.iter_mut().for_each(|value| *value = flushed(*value, *tiny)),
-            Self::Codes(levels) => {
-                values.iter_mut().for_each(|value| *value = level_of_code(levels, *value));
+            Self::Numbers(feature) => {
+                values.iter_mut().for_each(|value| *value = feature.encode_number(*value))
             }
         }
     }
@@ -99,6 +97,18 @@ impl<'a> Encoded<'a> {
     }
 }
 
+impl Schema {
+    /// Every feature's values in `table` as tests compare them, feature after feature.
+    pub fn encode_columns(&self, table: &Table<'_>) -> Result<Vec<f64>> {
+        let (rows, width) = (table.n_rows(), self.features.len());
+        let data = Encoded::new(table, self, 0..width)?;
+        ensure_memory(rows.saturating_mul(width * size_of::<f64>()), "a copy of the table")?;
+        let mut values = vec![0.0; rows * width];
+        values.chunks_mut(rows.max(1)).enumerate().for_each(|(feature, out)| data.read(feature, 0, out));
+        Ok(values)
+    }
+}
+
 /// The position of each name; `None` where it is ambiguous.
 fn positions(names: &[String]) -> HashMap<&str, Option<usize>> {
     let mut positions = HashMap::with_capacity(names.len());
@@ -116,11 +126,17 @@ fn recoding<'a>(column: &Column<'_>, feature: &'a Feature) -> Result<Option<Reco
             let levels = texts.iter().map(|text| feature.encode(Value::Text(text)));
             Recoding::Text(levels.collect::<Result<_>>()?)
         }
-        (Given::Number | Given::Boolean | Given::Code, Kind::Code { levels }) => Recoding::Codes(levels),
-        (Given::Number | Given::Boolean | Given::Code, Kind::Number { .. } | Kind::Boolean)
+        (
+            Given::Number | Given::Boolean | Given::Code,
+            Kind::Number { .. } | Kind::Boolean | Kind::Code { .. },
+        )
         | (Given::Date | Given::Timestamp { utc: false }, Kind::Date | Kind::Timestamp { utc: false })
         | (Given::Timestamp { utc: true }, Kind::Timestamp { utc: true }) => {
-            feature.zero_within.map_or(Recoding::Unchanged, Recoding::Flushed)
+            if feature.keeps_numbers() {
+                Recoding::Unchanged
+            } else {
+                Recoding::Numbers(feature)
+            }
         }
         (given, expected) => {
             let mut values = vec![0.0; column.values.len()];

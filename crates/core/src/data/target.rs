@@ -4,12 +4,9 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+use super::weights::as_counts;
 use crate::error::{Result, ensure, invalid};
 use crate::schema::Label;
-
-/// Weights are scaled down to this mean. Penalties have long stopped mattering by then, and
-/// squared sums stay far from overflow.
-const MAX_MEAN_WEIGHT: f64 = 1e9;
 
 /// Beyond these, weighted sums of squares or of exponentials would overflow.
 const MAX_NUMBER: f64 = 1e100;
@@ -110,27 +107,11 @@ impl<'a> Target<'a> {
         self
     }
 
-    /// Weights the rows: 0 deletes a row and 3 makes it three. Weights whose mean over the rows that
-    /// remain is below 1 are scaled to a mean of 1.
+    /// Weights the rows, as [`as_counts`] says.
     pub fn with_weights(self, weights: &'a [f64]) -> Result<Self> {
         let (given, rows) = (weights.len(), self.n_rows());
         ensure!(given == rows, "sample_weight has {given} values for {rows} rows");
-        if let Some(row) = weights.iter().position(|weight| !(0.0..=f64::MAX).contains(weight)) {
-            let weight = weights[row];
-            return Err(invalid!(
-                "sample_weight must be finite and not negative, but row {row} has {weight}"
-            ));
-        }
-        let largest = weights.iter().copied().fold(0.0, f64::max);
-        ensure!(largest > 0.0, "every sample_weight is zero; at least one must be positive");
-        let kept = weights.iter().filter(|&&weight| weight > 0.0).count() as f64;
-        let relative_mean = weights.iter().map(|weight| weight / largest).sum::<f64>() / kept;
-        let mean = relative_mean * largest;
-        let weights = match mean.clamp(1.0, MAX_MEAN_WEIGHT) {
-            wanted if wanted == mean => Cow::from(weights),
-            wanted => weights.iter().map(|weight| weight / largest / relative_mean * wanted).collect(),
-        };
-        Ok(Self { weights: Some(weights), ..self }.summed_up())
+        Ok(Self { weights: Some(as_counts(weights)?), ..self }.summed_up())
     }
 
     /// Adds a fixed margin to each row and output. The fitted model then needs one to predict.
@@ -179,10 +160,7 @@ impl<'a> Target<'a> {
         self.check_rows(rows)?;
         if let Some(class) = self.class_totals().iter().position(|&total| total <= 0.0) {
             ensure!(self.classes.len() > 2, "only one class has any weight; a fit needs rows of both");
-            return Err(invalid!(
-                "the class {} has no row with any weight",
-                serde_json::json!(self.classes[class])
-            ));
+            return Err(invalid!("the class {} has no row with any weight", self.classes[class]));
         }
         ensure!(
             self.loss != Loss::Poisson || self.moments[0] > 0.0,

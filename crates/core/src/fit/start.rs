@@ -11,6 +11,20 @@ use crate::model::{Link, Model, Parts};
 use crate::search::sample::MAX_CLASSES;
 use crate::search::vocabulary::learn_schema;
 
+impl Model {
+    /// The sum without trees from which a fit starts, for trees that another library grows.
+    pub fn empty_sum(
+        table: &Table<'_>,
+        target: &Target<'_>,
+        categorical: &[usize],
+        context: &Context,
+    ) -> Result<Self> {
+        let empty = empty_sum(table, target, categorical, &[], context)?;
+        let schema = Arc::new(empty.schema().profiled_for(table, target, context)?);
+        Self::new(Parts { schema, ..empty.parts().clone() })
+    }
+}
+
 /// Checks the table and the target, and learns the schema and the best constant margin.
 pub(super) fn empty_sum(
     table: &Table<'_>,

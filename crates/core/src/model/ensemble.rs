@@ -10,7 +10,7 @@ use super::tree::Tree;
 use super::validate::validate;
 use super::vote::Vote;
 use crate::data::Loss;
-use crate::error::{Result, invalid};
+use crate::error::{Result, ensure, invalid};
 use crate::schema::Schema;
 
 /// How the trees' leaf values are put together before the base is added.
@@ -123,6 +123,26 @@ impl Model {
         found.ok_or_else(|| invalid!("there is no tree {index}: the model has {count}, counted from 0"))
     }
 
+    /// The split at a handle that must name an inner node.
+    pub fn inner_node(&self, tree: usize, node: usize) -> Result<&Split> {
+        let split = self.holder(tree, node)?.split_at(node);
+        split.ok_or_else(|| invalid!("node {node} of tree {tree} is a leaf, not a cut"))
+    }
+
+    /// The value at a handle that must name a leaf.
+    pub(crate) fn leaf(&self, tree: usize, node: usize) -> Result<&[f64]> {
+        let holder = self.holder(tree, node)?;
+        ensure!(holder.split_at(node).is_none(), "node {node} of tree {tree} is a cut, not a leaf");
+        Ok(holder.value(node))
+    }
+
+    fn holder(&self, tree: usize, node: usize) -> Result<&Tree> {
+        let holder = self.tree(tree)?;
+        let count = holder.n_nodes();
+        ensure!(node < count, "tree {tree} has no node {node}: it has {count}, counted from 0");
+        Ok(holder)
+    }
+
     /// The margin before any tree, per output.
     pub fn base(&self) -> &[f64] {
         &self.0.base
@@ -145,7 +165,8 @@ impl Model {
         self.trees().iter().map(Tree::n_cuts).sum()
     }
 
-    pub(crate) fn splits(&self) -> impl Iterator<Item = &Split> {
+    /// The split of every inner node, tree after tree.
+    pub fn splits(&self) -> impl Iterator<Item = &Split> {
         self.trees().iter().flat_map(|tree| tree.cuts().map(|(_, split)| split))
     }
 
@@ -166,7 +187,7 @@ impl Model {
         let mut splits = self.splits();
         // A forest has usually read every feature within its first tree.
         while let Some(split) = splits.next().filter(|_| unused > 0) {
-            for test in split.surrogates.iter().map(|surrogate| &surrogate.test).chain([&split.test]) {
+            for test in split.tests() {
                 each_feature(test, |feature, _| {
                     unused -= usize::from(!std::mem::replace(&mut used[feature], true))
                 });

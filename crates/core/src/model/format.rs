@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::ensemble::{Combine, Link, Model, Parts};
 use super::monotone::Direction;
+use super::rules::Rule;
 use super::split::Split;
-use super::text::{Rule, Wording, number};
+use super::text::number;
 use super::tree::Tree;
 use super::vote::{Decision, Tally, Vote};
 use crate::capacity::ensure_memory;
@@ -113,7 +114,7 @@ impl Model {
         let Parts { schema, trees, base, combine, link, vote, loss, offset, lam, monotone, edits } =
             self.parts();
         let readable = self.n_cuts() <= MAX_CUTS_WITH_RULES;
-        let tree_classes = trees.iter().filter_map(|tree| Some(tree.tally()?.class)).collect();
+        let tree_classes = self.tree_classes();
         // A joint test takes a paragraph, which each leaf below it would repeat.
         let worded = readable && (vote.is_none() || self.n_cuts() <= MAX_JOINT_CUTS_WITH_RULES);
         let rules = worded.then(|| self.rule_lines()).flatten().unwrap_or_default();
@@ -142,12 +143,11 @@ impl Model {
     /// A line for each leaf, unless they are too long to read.
     fn rule_lines(&self) -> Option<Vec<String>> {
         let mut bytes = 0;
-        let of_tree = |index| self.tree_rules(index, Wording::Inline).into_iter().flatten();
         let within_limit = |line: String| {
             bytes += line.len();
             (bytes <= MAX_RULE_BYTES).then_some(line)
         };
-        (0..self.trees().len()).flat_map(of_tree).map(|rule| rule_line(&rule)).map(within_limit).collect()
+        self.each_rule().map(|rule| rule_line(&rule)).map(within_limit).collect()
     }
 
     /// Reads and validates the JSON that [`Model::to_json`] or Python's `save` wrote.

@@ -38,7 +38,7 @@ impl Model {
         }
         for (class, label) in schema.classes.iter().enumerate() {
             let speaks = |tree: &Tree| tree.tally().is_some_and(|tally| tally.class == class);
-            ensure!(trees.iter().any(speaks), "no model has a tree for the class {}", shown(label));
+            ensure!(trees.iter().any(speaks), "no model has a tree for the class {label}");
         }
         let majority = majority.or(usual).map_or(Ok(0), |label| position(&schema.classes, label))?;
         let base = vec![0.0; schema.classes.len()];
@@ -46,10 +46,6 @@ impl Model {
         let parts = Parts::sum(Arc::new(schema), trees, base, Link::OneVsRest);
         Self::new(Parts { combine, vote: Some(Vote { decision, majority }), edits, ..parts })
     }
-}
-
-fn shown(label: &Label) -> String {
-    serde_json::json!(label).to_string()
 }
 
 /// `None` for labels of different types.
@@ -67,14 +63,14 @@ fn compare(a: &Label, b: &Label) -> Option<Ordering> {
 
 fn position(classes: &[Label], label: &Label) -> Result<usize> {
     let found = classes.iter().position(|class| compare(class, label) == Some(Ordering::Equal));
-    found.ok_or_else(|| invalid!("{} is not one of the classes {}", shown(label), serde_json::json!(classes)))
+    found.ok_or_else(|| invalid!("{label} is not one of the classes {}", serde_json::json!(classes)))
 }
 
 fn add_classes(classes: &mut Vec<Label>, labels: &[Label]) -> Result<()> {
     for label in labels {
         if position(classes, label).is_err() {
-            let (ours, theirs) = (shown(&classes[0]), shown(label));
-            ensure!(compare(&classes[0], label).is_some(), "the classes {ours} and {theirs} differ in type");
+            let ours = &classes[0];
+            ensure!(compare(ours, label).is_some(), "the classes {ours} and {label} differ in type");
             let place = classes.partition_point(|class| compare(class, label) == Some(Ordering::Less));
             classes.insert(place, label.clone());
         }

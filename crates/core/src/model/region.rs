@@ -184,20 +184,4 @@ impl Tree {
             |region: Region, (parent, split, branch)| region.narrowed(parent, split, branch, features);
         path.into_iter().rev().fold(Region::default(), narrow)
     }
-
-    /// Each node with its depth: parents first, and from left to right.
-    pub fn walk(&self) -> impl Iterator<Item = (usize, usize)> {
-        let mut pending = vec![(0, 0)];
-        std::iter::from_fn(move || {
-            let (node, depth) = pending.pop()?;
-            let children = self.split_at(node).map_or(0..0, Split::children);
-            pending.extend(children.rev().map(|child| (child, depth + 1)));
-            Some((node, depth))
-        })
-    }
-
-    /// The leaves from left to right.
-    pub fn leaves_in_order(&self) -> Vec<usize> {
-        self.walk().map(|(node, _)| node).filter(|&node| self.split_at(node).is_none()).collect()
-    }
 }

@@ -147,7 +147,7 @@ impl Test {
 
     /// The branch for a row, or `None` when a missing value keeps the test from telling.
     #[inline]
-    fn branch(&self, features: &[Feature], row: &impl Fn(usize) -> f64) -> Option<usize> {
+    pub(super) fn branch(&self, features: &[Feature], row: &impl Fn(usize) -> f64) -> Option<usize> {
         let present = |feature: &u32| Some(row(*feature as usize)).filter(|value| !value.is_nan());
         let left = match self {
             Self::Threshold { feature, at, codes_left } => {
@@ -213,6 +213,11 @@ impl Split {
     /// The nodes of the branches.
     pub fn children(&self) -> std::ops::Range<usize> {
         self.first_child as usize..self.first_child as usize + self.test.n_branches()
+    }
+
+    /// The node's own test, and then those of the surrogates.
+    pub fn tests(&self) -> impl Iterator<Item = &Test> {
+        std::iter::once(&self.test).chain(self.surrogates.iter().map(|surrogate| &surrogate.test))
     }
 
     /// The routing rule: the test, else the first surrogate that can tell, else the missing side.

@@ -32,15 +32,7 @@ impl PartialEq for Tree {
 impl Tree {
     /// A tree of one leaf.
     pub fn leaf(value: &[f64], weight: f64) -> Self {
-        let (split_of, weights) = (vec![LEAF], vec![weight]);
-        Self {
-            split_of,
-            splits: Vec::new(),
-            weights,
-            values: value.to_vec(),
-            width: value.len(),
-            tally: None,
-        }
+        Self::from_nodes(value.len(), [(value.to_vec(), weight, None)])
     }
 
     /// A tree of exactly these nodes, each with `width` values, for the validator to check.
@@ -141,6 +133,22 @@ impl Tree {
         (0..self.n_nodes()).filter(|&node| self.split_of[node] == LEAF)
     }
 
+    /// Each node with its depth: parents first, and from left to right.
+    pub fn walk(&self) -> impl Iterator<Item = (usize, usize)> {
+        let mut pending = vec![(0, 0)];
+        std::iter::from_fn(move || {
+            let (node, depth) = pending.pop()?;
+            let children = self.split_at(node).map_or(0..0, Split::children);
+            pending.extend(children.rev().map(|child| (child, depth + 1)));
+            Some((node, depth))
+        })
+    }
+
+    /// The leaves from left to right.
+    pub fn leaves_in_order(&self) -> Vec<usize> {
+        self.walk().map(|(node, _)| node).filter(|&node| self.split_at(node).is_none()).collect()
+    }
+
     /// The node's value for each output.
     #[inline]
     pub fn value(&self, node: usize) -> &[f64] {
@@ -184,9 +192,14 @@ impl Tree {
 
     /// A copy in which `node` is a leaf. The nodes that remain keep their order.
     pub(crate) fn cut_back(&self, node: usize) -> Self {
+        self.reachable(Some(node))
+    }
+
+    /// A copy of the nodes that a branch leads to, in their order, with `leaf` made a leaf.
+    pub(super) fn reachable(&self, leaf: Option<usize>) -> Self {
         let mut kept = vec![false; self.n_nodes()];
         kept[0] = true;
-        for (parent, split) in self.cuts().filter(|cut| cut.0 != node) {
+        for (parent, split) in self.cuts().filter(|cut| Some(cut.0) != leaf) {
             let stays = kept[parent];
             kept[split.children()].fill(stays);
         }
@@ -196,7 +209,7 @@ impl Tree {
             Split { first_child: first_child as u32, ..split.clone() }
         };
         let nodes = survivors.iter().map(|&old| {
-            let split = self.split_at(old).filter(|_| old != node).map(renumbered);
+            let split = self.split_at(old).filter(|_| Some(old) != leaf).map(renumbered);
             (self.value(old).to_vec(), self.weights[old], split)
         });
         let tally = self.tally.as_ref().map(|Tally { class, counts }| Tally {

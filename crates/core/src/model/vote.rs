@@ -76,6 +76,11 @@ impl Tree {
 }
 
 impl Model {
+    /// The class that each tree speaks for; empty unless the trees vote.
+    pub fn tree_classes(&self) -> Vec<usize> {
+        self.trees().iter().filter_map(|tree| Some(tree.tally()?.class)).collect()
+    }
+
     /// Refuses an `action` that needs trees which add up to one margin.
     pub fn ensure_no_vote(&self, action: &str) -> Result<()> {
         ensure!(

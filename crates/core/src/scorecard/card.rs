@@ -124,19 +124,11 @@ impl Scorecard {
 
     /// Writes the bins of all rows in the first characteristic, then in the second, and so on.
     pub fn bins(&self, table: &Table<'_>, out: &mut [u32], context: &Context) -> Result<()> {
-        self.each_characteristic(
-            table,
-            out,
-            self.characteristics.len(),
-            context,
-            |index, places, out, rows| {
-                let bin_of = &self.characteristics[index].bin_of;
-                out[index][rows]
-                    .iter_mut()
-                    .zip(places)
-                    .for_each(|(out, &place)| *out = bin_of[place as usize]);
-            },
-        )
+        let width = self.characteristics.len();
+        self.each_characteristic(table, out, width, context, |index, places, out, rows| {
+            let bin_of = &self.characteristics[index].bin_of;
+            out[index][rows].iter_mut().zip(places).for_each(|(out, &place)| *out = bin_of[place as usize]);
+        })
     }
 
     /// Gives `fill` each characteristic's position with the cells or leaves of some rows.

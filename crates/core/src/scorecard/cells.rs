@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::model::{Condition, Interval};
-use crate::schema::{Feature, Kind};
+use crate::schema::{Feature, Kind, distinct};
 
 /// The cells of a feature: its intervals or groups of levels, each special code, and missing values.
 #[derive(Clone, Debug)]
@@ -26,10 +26,7 @@ impl Cells {
         let is_boolean = feature.kind == Kind::Boolean;
         let bounds =
             conditions.iter().filter_map(|each| each.interval).flat_map(|each| [each.above, each.up_to]);
-        // Adding zero makes one edge of 0 and -0.
-        let mut edges: Vec<f64> = bounds.flatten().map(|edge| edge + 0.0).collect();
-        edges.sort_unstable_by(f64::total_cmp);
-        edges.dedup();
+        let mut edges = distinct(bounds.flatten());
         if is_boolean {
             edges = vec![edges.into_iter().find(|edge| (0.0..1.0).contains(edge)).unwrap_or(0.0)];
         }
@@ -102,8 +99,8 @@ impl Cells {
 }
 
 fn group_levels(count: usize, conditions: &[&Condition]) -> Vec<u32> {
-    let admitted = |level| conditions.iter().map(|each| each.levels.binary_search(&level).is_ok()).collect();
-    numbered((0..count as u32).map(|level| -> Vec<bool> { admitted(level) }))
+    let admitted = |level| conditions.iter().map(move |each| each.levels.binary_search(&level).is_ok());
+    numbered((0..count as u32).map(|level| admitted(level).collect::<Vec<_>>()))
 }
 
 /// A number for each key, the same for equal ones, counting up from 0 in the order of first use.

@@ -6,7 +6,7 @@ use crate::capacity::{MAX_COLUMNS, at_most};
 use crate::context::Context;
 use crate::data::{Column, ColumnKind, Table, Target};
 use crate::error::{Result, ensure};
-use crate::schema::{Feature, Kind, Schema};
+use crate::schema::{Feature, Kind, Schema, distinct};
 
 /// A column with more levels keeps only those of [`MIN_LEVEL_WEIGHT`], so that identifiers neither
 /// swell a model nor leak into it.
@@ -47,10 +47,7 @@ pub(crate) fn learn_schema(
         let Feature { name, kind, .. } = &mut features[*index];
         ensure!(matches!(kind, Kind::Number { .. }), "special_values: {name:?} is not a numeric column");
         ensure!(codes.iter().all(|code| code.is_finite()), "special_values of {name:?} must be finite");
-        let mut special = codes.clone();
-        special.sort_by(f64::total_cmp);
-        special.dedup();
-        *kind = Kind::Number { special };
+        *kind = Kind::Number { special: distinct(codes.iter().copied()) };
     }
     let schema = Schema { features, named: table.names.is_some(), classes: target.classes.to_vec() };
     schema.validate()?;
@@ -87,9 +84,7 @@ fn code_levels(column: &Column<'_>, target: &Target<'_>) -> Vec<f64> {
             *weights.entry((code + 0.0).to_bits()).or_default() += weight;
         }
     });
-    let mut levels: Vec<f64> = common(weights.into_iter()).map(f64::from_bits).collect();
-    levels.sort_by(f64::total_cmp);
-    levels
+    distinct(common(weights.into_iter()).map(f64::from_bits))
 }
 
 fn common<T>(levels: impl Iterator<Item = (T, f64)>) -> impl Iterator<Item = T> {

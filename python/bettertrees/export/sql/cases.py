@@ -14,6 +14,8 @@ from bettertrees.export.sql.source import Source
 from bettertrees.model.structure import SmallTree, Split, Structure
 
 _MOST_FLAT_CUTS = 64
+# The CASE that recodes a column, with its brackets, loads the parser like this many levels.
+_RECODING_NESTING = 3
 
 
 class TreeCase:
@@ -23,12 +25,14 @@ class TreeCase:
         self._structure, self._tree, self._source = structure, tree, source
         self._splits = splits = {node.index: node.split for node in tree.nodes if node.split}
         nesting = _nesting(tree)
-        fits = nesting[0] <= dialect.most_nesting
+        recoded = any(feature.truncate or feature.zero_within for feature in structure.used)
+        needed = nesting[0] + _RECODING_NESTING * recoded
+        fits = needed <= dialect.most_nesting
         has_surrogates = any(split.surrogates for split in splits.values())
         if has_surrogates and not fits:
             raise ValueError(
                 f"{dialect.title} can nest CASE {dialect.most_nesting} deep, but tree {tree.index} needs "
-                f"{nesting[0]}; limit max_leaf_nodes to {2 ** (dialect.most_nesting - 1)} "
+                f"{needed}; limit max_leaf_nodes to {2 ** (dialect.most_nesting - 1)} "
                 "or use another dialect"
             )
         #: For each cut: the rows that leave the path, the child that they take, and the other child.

@@ -4,6 +4,7 @@ import datetime as dt
 from collections.abc import Iterable
 
 from bettertrees.export.sql.dialects import Dialect
+from bettertrees.export.truncation import ABOVE, BELOW, SPLITTER
 from bettertrees.model.structure import Condition, Feature, Interval, Span
 from bettertrees.model.structure.membership import contains
 
@@ -12,6 +13,12 @@ def _any_of(options: list[list[str]]) -> str:
     if len(options) > 1:
         return "(" + " OR ".join(f"({' AND '.join(o)})" if len(o) > 1 else o[0] for o in options) + ")"
     return " AND ".join(options[0]) if options else "1 = 0"
+
+
+def _truncated(value: str, precision: str, dialect: Dialect) -> str:
+    above, below, splitter = map(dialect.double, (ABOVE[precision], BELOW, SPLITTER))
+    rounded = f"{value} * {splitter} - ({value} * {splitter} - {value})" if precision == "single" else value
+    return f"CASE WHEN {value} > {above} AND {value} < {below} THEN FLOOR(ABS({rounded})) ELSE {value} END"
 
 
 class Column:
@@ -29,6 +36,8 @@ class Column:
         if feature.zero_within:
             tiny = dialect.double(feature.zero_within)
             self._value = f"CASE WHEN ABS({value}) <= {tiny} THEN 0 ELSE {value} END"
+        if feature.truncate:
+            self._value = _truncated(value, feature.truncate, dialect)
         self._is_nan = [dialect.is_nan.format(reference)] if dialect.is_nan and not feature.is_time else []
 
     def predicate(self, condition: Condition) -> str:

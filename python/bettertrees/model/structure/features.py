@@ -36,6 +36,8 @@ class Feature:
     profile: Profile | None
     #: Numbers up to this magnitude are read as 0.
     zero_within: float | None = None
+    #: The precision in which a fraction is cut off a code.
+    truncate: Literal["double", "single"] | None = None
 
     @property
     def is_categorical(self) -> bool:
@@ -102,6 +104,7 @@ def parse_feature(index: int, label: str, fields: dict[str, Any]) -> Feature:
         levels=tuple(fields.get("levels", ())),
         special=tuple(fields.get("special", ())),
         zero_within=fields.get("zero_within"),
+        truncate=fields.get("truncate"),
         profile=outline
         and Profile(
             outline["missing"], tuple(outline.get("shares", ())), tuple(outline.get("quantiles", ()))
