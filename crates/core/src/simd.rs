@@ -32,6 +32,15 @@ pub(crate) fn lanewise<T: Copy + Default, const N: usize>(lane: impl Fn(usize) -
     lanes
 }
 
+/// `later` if `moves`, else `place`, which is less; both are below 2^31.
+///
+/// A choice between a new value and the old one compiles to a masked store, which AMD's processors run
+/// many times slower. The compiler does not see such a choice in a signed maximum.
+#[inline(always)]
+pub(crate) fn moved_on(place: u32, moves: bool, later: u32) -> u32 {
+    (place as i32).max(std::hint::select_unpredictable(moves, later as i32, 0)) as u32
+}
+
 /// Adding this rounds a double below 2^51 to a whole number, which then fills its low bits.
 const ROUND: f64 = 1.5 * (1u64 << 52) as f64;
 
@@ -60,15 +69,16 @@ pub(crate) fn exp_of_negative(x: f64) -> f64 {
     let power = shifted - ROUND;
     let r = x - power * LN_2_HIGH - power * LN_2_LOW;
     let square = r * r;
-    let (mut even, mut odd) = (TAYLOR[12], TAYLOR[13]);
-    for order in [10, 8, 6, 4, 2] {
-        even = even * square + TAYLOR[order];
-        odd = odd * square + TAYLOR[order + 1];
-    }
-    let series = 1.0 + (r + square * (even + r * odd));
-    // Scaling in two steps lets results in the subnormal range round properly.
+    let fourth = square * square;
+    // Estrin's scheme: the groups of terms do not wait for each other.
+    let four_terms = |first: usize| {
+        (TAYLOR[first] + TAYLOR[first + 1] * r) + square * (TAYLOR[first + 2] + TAYLOR[first + 3] * r)
+    };
+    let tail = (four_terms(2) + fourth * four_terms(6)) + (fourth * fourth) * four_terms(10);
+    let series = 1.0 + (r + square * tail);
+    // The second factor takes the scale into the subnormal range, which these bits cannot reach.
     let scale = f64::from_bits(shifted.to_bits().wrapping_add(1023 + 64) << 52);
-    series * scale * (0.5 / (1u64 << 63) as f64)
+    series * (scale * (0.5 / (1u64 << 63) as f64))
 }
 
 /// `(1 - p, p)` for `p = 1 / (1 + exp(-margin))`, each accurate even when tiny.
@@ -76,8 +86,12 @@ pub(crate) fn exp_of_negative(x: f64) -> f64 {
 pub(crate) fn logistic_pair(margin: f64) -> (f64, f64) {
     let odds = exp_of_negative(-margin.abs());
     let likelier = 1.0 / (1.0 + odds);
-    let rarer = odds * likelier;
-    if margin > 0.0 { (rarer, likelier) } else { (likelier, rarer) }
+    // The odds are at most 1, so this picks them or 1 without a branch, which one row could not predict.
+    let share = |is_likelier: bool| {
+        let least = f64::from(u8::from(is_likelier));
+        likelier * if odds > least { odds } else { least }
+    };
+    (share(margin <= 0.0), share(margin > 0.0))
 }
 
 /// The dot product over the shorter slice, summed in eight lanes.

@@ -99,7 +99,7 @@ impl Outcomes {
         let (mut tops, mut totals) = (vec![f64::MIN; rows], vec![0.0; rows]);
         for margins in margins.chunks_exact(rows) {
             for (top, &margin) in tops.iter_mut().zip(margins) {
-                *top = if margin > *top { margin } else { *top };
+                *top = top.max(margin);
             }
         }
         for margins in margins.chunks_exact_mut(rows) {

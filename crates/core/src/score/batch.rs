@@ -1,7 +1,7 @@
 //! Scoring tables, a cache-sized block of rows at a time.
 
 use super::key;
-use super::plan::{Plan, Probe, Step};
+use super::plan::{Plan, Probe, Source, Step};
 use super::scorer::{Scorer, apply_link};
 use super::sets::Sets;
 use super::walk::Walk;
@@ -29,6 +29,8 @@ pub(crate) struct Block<'a> {
     /// The keys of `values`, if any tree is walked.
     keys: Vec<u32>,
     nodes: Vec<u32>,
+    /// Room for the sums of an oblique cut.
+    sums: Vec<f64>,
     walk: Walk,
     sets: Sets,
 }
@@ -41,6 +43,7 @@ impl<'a> Block<'a> {
             values: Vec::new(),
             keys: Vec::new(),
             nodes: Vec::new(),
+            sums: Vec::new(),
             walk: Walk::default(),
             sets: Sets::default(),
         }
@@ -50,7 +53,8 @@ impl<'a> Block<'a> {
     pub fn load(&mut self, start: usize, rows: usize) {
         self.nodes.resize(rows, 0);
         self.values.resize(rows * self.scorer.used.len(), 0.0);
-        self.keys.resize(if self.scorer.walks { self.values.len() } else { 0 }, 0);
+        let set_plans = self.scorer.set_plans.as_ref().filter(|plans| plans.takes(rows));
+        self.keys.resize(if self.scorer.walks && set_plans.is_none() { self.values.len() } else { 0 }, 0);
         let features = &self.scorer.model().schema().features;
         for first in (0..rows).step_by(BLOCK_ROWS) {
             for (slot, &feature) in self.scorer.used.iter().enumerate() {
@@ -62,7 +66,7 @@ impl<'a> Block<'a> {
                 }
             }
         }
-        if let Some(plans) = self.scorer.set_plans.as_ref().filter(|plans| plans.takes(rows)) {
+        if let Some(plans) = set_plans {
             plans.load(features, &self.values, &mut self.sets);
         }
     }
@@ -81,7 +85,7 @@ impl<'a> Block<'a> {
                 split.first_child as usize + split.branch(features, &|feature| value(row, feature))
             });
         } else if let Plan::Joint(joint) = &self.scorer.plans[index] {
-            joint.run(&self.values, &mut self.nodes);
+            vectorized!(joint.run(&self.values, &mut self.nodes));
         } else {
             for (row, node) in self.nodes.iter_mut().enumerate() {
                 *node = tree.route(features, &|feature| value(row, feature)) as u32;
@@ -98,7 +102,18 @@ impl<'a> Block<'a> {
         let column = |feature: usize| &self.values[self.scorer.slots[feature] * rows..][..rows];
         self.nodes.fill(0);
         for step in steps {
-            let (nodes, values) = (&mut self.nodes, column(step.feature));
+            let values = match &step.source {
+                Source::Feature(feature) => column(*feature),
+                Source::Sum(terms) => {
+                    self.sums.clear();
+                    self.sums.resize(rows, 0.0);
+                    for &(feature, by) in terms {
+                        add_scaled(&mut self.sums, by, column(feature as usize));
+                    }
+                    &self.sums
+                }
+            };
+            let nodes = &mut self.nodes;
             // Rebuilding the common probes as constants lets each get a vector loop of its own.
             match step.probe {
                 Probe::Above(at) => advance(step, &Probe::Above(at), values, nodes),
@@ -245,10 +260,9 @@ impl Scorer {
         let data = Encoded::new(table, self.model().schema(), self.used.iter().copied())?;
         let needed = table.n_rows() * width;
         ensure!(out.len() == needed, "the output has room for {} values, not {needed}", out.len());
-        let block_rows = match self.used.len() * LONG_BLOCK_ROWS {
-            keys if self.walks && keys <= MOST_KEYS => LONG_BLOCK_ROWS,
-            _ => BLOCK_ROWS,
-        };
+        let is_deep = (self.walks || self.ballot.is_some()) && self.set_plans.is_none();
+        let is_long = is_deep && self.used.len() * LONG_BLOCK_ROWS <= MOST_KEYS;
+        let block_rows = if is_long { LONG_BLOCK_ROWS } else { BLOCK_ROWS };
         let tasks = out.chunks_mut(TASK_ROWS * width.max(1)).enumerate();
         context.map(table.n_rows() * self.plans.len(), tasks, |(task, out)| {
             let mut block = Block::new(self, &data);

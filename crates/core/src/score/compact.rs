@@ -15,7 +15,7 @@ const MANY_LEVELS: u32 = 8;
 const FLAG_BITS: u32 = 4;
 
 /// A bit that no node number has, to mark the rows whose key does not tell their side.
-pub(super) const IN_DOUBT: u32 = 1 << 31;
+pub(super) const IN_DOUBT: u32 = 1 << 30;
 
 /// Showing a cut to all rows costs about as much as walking this share of them past it.
 const BUSY_SHARE: f64 = 0.1;
@@ -159,6 +159,23 @@ impl Compact {
         })
     }
 
+    /// The leaf of one row. `key_in` gives its key in a slot, and `settle` the next node where that is in doubt.
+    #[inline]
+    pub fn leaf_of(&self, key_in: impl Fn(u32) -> u32, settle: impl Fn(usize) -> usize) -> u32 {
+        let mut place = 0;
+        while let Some(&node) = self.nodes.get(place as usize).filter(|node| !node.is_leaf()) {
+            let key = key_in(self.layout.slot(node));
+            place = if node.doubts(key) { settle(place as usize) as u32 } else { self.child(node, key) };
+        }
+        place
+    }
+
+    /// The child at any node, for a key that is not in doubt.
+    #[inline(always)]
+    fn child(&self, node: Node, key: u32) -> u32 {
+        self.layout.child(if node.has_many_levels() { self.narrowed(node, key) } else { node }, key)
+    }
+
     /// The child that the surrogates choose for a row that lacks the value at `place`, unless a key
     /// leaves that in doubt. `key_in` gives the row's key in a slot.
     #[inline(always)]
@@ -167,8 +184,7 @@ impl Compact {
         for &node in &self.stand_ins[*self.first_stand_in.get(place)? as usize..] {
             let key = key_in(self.layout.slot(node));
             if !node.doubts(key) {
-                let node = if node.has_many_levels() { self.narrowed(node, key) } else { node };
-                return Some(left + self.layout.child(node, key) % 2);
+                return Some(left + self.child(node, key) % 2);
             }
             if key != key::MISSING {
                 break;

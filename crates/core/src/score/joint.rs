@@ -10,6 +10,8 @@ const FEW_EDGES: usize = 4;
 /// Levels below this position are looked up directly.
 const FEW_LEVELS: usize = 64;
 
+const LEAF: u32 = 1 << 31;
+
 #[derive(Clone, Debug)]
 enum Bins {
     /// Padded with infinity.
@@ -29,34 +31,37 @@ struct Reader {
 #[derive(Clone, Debug)]
 struct Cut {
     readers: Range<usize>,
-    branches: Box<[u16]>,
-    first_child: usize,
+    /// Where its cells start in `children`.
+    first_cell: usize,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct JointTree {
     cuts: Vec<Cut>,
     readers: Vec<Reader>,
-    /// Each node's position in `cuts`; beyond its end for a leaf.
-    cut_of: Vec<u32>,
+    /// For each cell of each cut: the child's position in `cuts`, or [`LEAF`] plus its node.
+    children: Vec<u32>,
 }
 
 impl JointTree {
     /// `None` unless every test is joint. `slots` gives each feature's position among those read.
     pub fn new(tree: &Tree, slots: &[usize]) -> Option<Self> {
-        let mut flat = Self { cuts: Vec::new(), readers: Vec::new(), cut_of: vec![u32::MAX; tree.n_nodes()] };
-        for (node, split) in tree.cuts() {
+        let mut places: Vec<u32> = (LEAF..).take(tree.n_nodes()).collect();
+        tree.cuts().zip(0..).for_each(|((node, _), place)| places[node] = place);
+        let mut flat = Self { cuts: Vec::new(), readers: Vec::new(), children: Vec::new() };
+        for (_, split) in tree.cuts() {
             let Test::Joint { axes, branches, .. } = &split.test else { return None };
-            let first = flat.readers.len();
+            let (first, first_cell) = (flat.readers.len(), flat.children.len());
             flat.readers.extend(axes.iter().map(|axis| Reader::new(axis, slots)));
-            flat.cut_of[node] = flat.cuts.len() as u32;
-            let (readers, branches) = (first..flat.readers.len(), branches.clone());
-            flat.cuts.push(Cut { readers, branches, first_child: split.first_child as usize });
+            let places = &places[split.first_child as usize..];
+            flat.children.extend(branches.iter().map(|&branch| places[usize::from(branch)]));
+            flat.cuts.push(Cut { readers: first..flat.readers.len(), first_cell });
         }
         Some(flat)
     }
 
     /// Sets the leaf of each row. `values` has a run of all rows for each slot.
+    #[inline(always)]
     pub fn run(&self, values: &[f64], leaves: &mut [u32]) {
         let rows = leaves.len();
         leaves.fill(0);
@@ -66,18 +71,18 @@ impl JointTree {
             let mut kept = 0;
             for at in 0..active.len() {
                 let row = active[at] as usize;
-                let Some(cut) = self.cuts.get(self.cut_of[leaves[row] as usize] as usize) else { continue };
-                let place = |cell, reader: &Reader| {
-                    cell * reader.n_bins + reader.bin(values[reader.slot * rows + row])
-                };
-                let cell = self.readers[cut.readers.clone()].iter().fold(0, place);
-                let child = cut.first_child + usize::from(cut.branches[cell as usize]);
-                leaves[row] = child as u32;
+                let Some(cut) = self.cuts.get(leaves[row] as usize) else { continue };
+                let mut cell = 0;
+                for reader in &self.readers[cut.readers.clone()] {
+                    cell = cell * reader.n_bins + reader.bin(values[reader.slot * rows + row]);
+                }
+                leaves[row] = self.children[cut.first_cell + cell as usize];
                 active[kept] = row as u32;
-                kept += usize::from(self.cut_of[child] != u32::MAX);
+                kept += usize::from(leaves[row] < LEAF);
             }
             active.truncate(kept);
         }
+        leaves.iter_mut().for_each(|leaf| *leaf %= LEAF);
     }
 }
 

@@ -4,11 +4,12 @@ use super::compact::Compact;
 use super::joint::JointTree;
 use crate::model::{Condition, Side, Split, Test, Tree};
 use crate::schema::Feature;
+use crate::simd::moved_on;
 
 /// Past this size, walking one path beats evaluating every cut.
 pub(super) const MAX_STEPS: usize = 48;
 
-/// A one-feature test, reduced to "does this value go right?".
+/// A two-way test, reduced to "does this value go right?".
 #[derive(Clone, Debug)]
 pub(super) enum Probe {
     /// Right if `value > at`, which sends NaN left.
@@ -28,6 +29,10 @@ pub(super) enum Probe {
 
 impl Probe {
     fn new(split: &Split, features: &[Feature]) -> Option<Self> {
+        let compared = |at| if split.missing == Side::Left { Self::Above(at) } else { Self::NotUpTo(at) };
+        if let Test::Oblique { at, .. } = split.test {
+            return split.surrogates.is_empty().then(|| compared(at));
+        }
         let right = Condition::of_branch(split, 1, features)?;
         let feature = &features[right.feature];
         let at = match split.test {
@@ -44,11 +49,8 @@ impl Probe {
         };
         let codes = feature.special().iter().copied();
         let reversed: Box<[f64]> = codes.filter(|code| (*code <= at) == right.codes.contains(code)).collect();
-        Some(match split.missing {
-            _ if !reversed.is_empty() => Self::Coded { at, missing_right: right.missing, reversed },
-            Side::Left => Self::Above(at),
-            Side::Right => Self::NotUpTo(at),
-        })
+        let missing_right = right.missing;
+        Some(if reversed.is_empty() { compared(at) } else { Self::Coded { at, missing_right, reversed } })
     }
 
     #[inline(always)]
@@ -68,10 +70,18 @@ impl Probe {
     }
 }
 
+/// The value that a step probes.
+#[derive(Clone, Debug)]
+pub(super) enum Source {
+    Feature(usize),
+    /// `(feature, coefficient)` products, added in order.
+    Sum(Box<[(u32, f64)]>),
+}
+
 /// Moves the rows that stand at `node` to one of its children.
 #[derive(Clone, Debug)]
 pub(super) struct Step {
-    pub feature: usize,
+    pub source: Source,
     pub probe: Probe,
     pub node: u32,
     pub left: u32,
@@ -80,7 +90,16 @@ pub(super) struct Step {
 impl Step {
     #[inline(always)]
     pub fn advance(&self, node: u32, goes_right: bool) -> u32 {
-        std::hint::select_unpredictable(node == self.node, self.left + u32::from(goes_right), node)
+        moved_on(node, node == self.node, self.left + u32::from(goes_right))
+    }
+
+    /// The answer for one encoded row.
+    #[inline(always)]
+    pub fn goes_right(&self, row: &[f64]) -> bool {
+        self.probe.goes_right(match &self.source {
+            Source::Feature(feature) => row[*feature],
+            Source::Sum(terms) => terms.iter().map(|&(feature, by)| by * row[feature as usize]).sum(),
+        })
     }
 }
 
@@ -96,9 +115,13 @@ pub(super) enum Plan {
 impl Plan {
     /// `slots` gives each feature's position among the `n_slots` that are read.
     pub fn new(tree: &Tree, features: &[Feature], slots: &[usize], n_slots: usize) -> Self {
-        let walk = || Compact::new(tree, features, slots, n_slots).map(Self::Walk);
-        let joint = || JointTree::new(tree, slots).map(Self::Joint);
-        steps(tree, features).map(Self::Steps).or_else(walk).or_else(joint).unwrap_or(Self::Route)
+        steps(tree, features).map_or_else(|| Self::by_path(tree, features, slots, n_slots), Self::Steps)
+    }
+
+    /// The best plan that follows one path for each row.
+    pub fn by_path(tree: &Tree, features: &[Feature], slots: &[usize], n_slots: usize) -> Self {
+        let walk = Compact::new(tree, features, slots, n_slots).map(Self::Walk);
+        walk.or_else(|| JointTree::new(tree, slots).map(Self::Joint)).unwrap_or(Self::Route)
     }
 }
 
@@ -108,8 +131,11 @@ fn steps(tree: &Tree, features: &[Feature]) -> Option<Box<[Step]>> {
         return None;
     }
     let step = |(node, split): (usize, &Split)| {
-        let (feature, probe) = (split.test.feature()?, Probe::new(split, features)?);
-        Some(Step { feature, probe, node: node as u32, left: split.first_child })
+        let source = match &split.test {
+            Test::Oblique { terms, .. } => Source::Sum(terms.clone()),
+            test => Source::Feature(test.feature()?),
+        };
+        Some(Step { source, probe: Probe::new(split, features)?, node: node as u32, left: split.first_child })
     };
     tree.cuts().map(step).collect()
 }

@@ -21,11 +21,12 @@ pub struct Scorer {
     pub(super) slots: Vec<usize>,
     /// Whether any tree is walked in its compact form.
     pub(super) walks: bool,
-    /// How a model of many small trees scores a block. Its trees have no other plan.
+    /// How a model of many small trees scores a block. Its other plans serve single rows.
     pub(super) set_plans: Option<SetPlans>,
     pub(super) ballot: Option<Ballot>,
     /// How a small sum scores one row.
     lookup: Option<Lookup>,
+    work_per_row: usize,
 }
 
 impl Scorer {
@@ -35,13 +36,13 @@ impl Scorer {
         let mut slots = vec![0; features.len()];
         used.iter().enumerate().for_each(|(slot, &feature)| slots[feature] = slot);
         let set_plans = SetPlans::new(model, &used, &slots);
-        let plan = |tree| {
-            if set_plans.is_some() { Plan::Route } else { Plan::new(tree, features, &slots, used.len()) }
-        };
+        let plan = if set_plans.is_some() { Plan::by_path } else { Plan::new };
+        let plan = |tree| plan(tree, features, &slots, used.len());
         let plans: Vec<_> = model.trees().iter().map(plan).collect();
         let walks = plans.iter().any(|plan| matches!(plan, Plan::Walk(_)));
         let (ballot, lookup) = (Ballot::new(model), Lookup::new(model.trees(), &plans));
-        Self { model: model.clone(), plans, used, slots, walks, set_plans, ballot, lookup }
+        let work_per_row = model.trees().iter().map(|tree| tree.n_cuts().min(MAX_STEPS)).sum();
+        Self { model: model.clone(), plans, used, slots, walks, set_plans, ballot, lookup, work_per_row }
     }
 
     /// The model being scored.
@@ -91,7 +92,7 @@ impl Scorer {
     fn total_by_tree(&self, row: &[f64]) -> f64 {
         let mut total = 0.0;
         for (tree, plan) in self.model.trees().iter().zip(&self.plans) {
-            let take = |node, step: &Step| step.advance(node, step.probe.goes_right(row[step.feature]));
+            let take = |node, step: &Step| step.advance(node, step.goes_right(row));
             let leaf = match plan {
                 Plan::Steps(steps) => steps.iter().fold(0, take) as usize,
                 _ => tree.route(&self.model.schema().features, &|feature| row[feature]),
@@ -106,10 +107,13 @@ impl Scorer {
     #[inline]
     pub fn predict_row(&self, row: &[f64]) -> Result<f64> {
         self.refuse_offset()?;
-        let mut prediction = [0.0; 2];
-        let width = self.prediction_width().min(2);
-        apply_link(self.model.parts().link, 1, &[self.margin(row)?], &mut prediction[..width]);
-        Ok(prediction[width - 1])
+        let (link, margin) = (self.model.parts().link, self.margin(row)?);
+        if link == Link::Logit {
+            return Ok(logistic_pair(margin).1);
+        }
+        let mut prediction = [0.0];
+        apply_link(link, 1, &[margin], &mut prediction);
+        Ok(prediction[0])
     }
 
     /// Turns rows of margins into rows of predictions. For a model that was fitted with an offset, add
@@ -138,7 +142,7 @@ impl Scorer {
 
     /// Roughly how many cuts scoring evaluates for one row.
     pub fn work_per_row(&self) -> usize {
-        self.model.trees().iter().map(|tree| tree.n_cuts().min(MAX_STEPS)).sum()
+        self.work_per_row
     }
 
     /// What the sum of the leaves is divided by.

@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use super::walk::LEAST_ROWS;
 use crate::model::{Condition, Model, Test, Tree};
 use crate::schema::Feature;
 use crate::simd::{lanewise, vectorized};
@@ -11,8 +12,6 @@ use crate::simd::{lanewise, vectorized};
 type Set = [u64; 4];
 
 const MOST_ROWS: usize = 256;
-/// Fewer rows are quicker to route one by one.
-const LEAST_ROWS: usize = 4;
 /// A node's number must fit a byte.
 const MOST_NODES: usize = 256;
 /// With fewer cuts in all, per tree or per feature, comparing the values at each cut is as quick.

@@ -6,11 +6,13 @@
 
 use super::compact::{Compact, IN_DOUBT, Node};
 use super::key;
-use crate::simd::vectorized;
+use crate::simd::{moved_on, vectorized};
 
 /// Dropping the rows that have arrived costs about as much as half a level.
 const LEVELS_PER_SWEEP: usize = 4;
 const LANES: usize = 16;
+/// Fewer rows are quicker to walk one by one.
+pub(super) const LEAST_ROWS: usize = 4;
 
 /// The rows still on their way, and room for a level's work. It is kept between trees.
 #[derive(Default)]
@@ -33,6 +35,12 @@ impl Walk {
         settle: &dyn Fn(usize, usize) -> usize,
     ) {
         let n_rows = leaves.len();
+        if n_rows < LEAST_ROWS {
+            for (row, leaf) in leaves.iter_mut().enumerate() {
+                *leaf = tree.leaf_of(|slot| keys[slot as usize * n_rows + row], |node| settle(row, node));
+            }
+            return;
+        }
         self.rows.clear();
         self.rows.extend(0..n_rows as u32);
         self.places.clear();
@@ -129,7 +137,7 @@ fn pass_busy_cuts(tree: &Compact, keys: &[u32], places: &mut [u32]) {
         let column = &keys[layout.slot(node) as usize * places.len()..];
         for (place, &key) in places.iter_mut().zip(column) {
             let moves = (*place == busy) & !node.doubts(key);
-            *place = std::hint::select_unpredictable(moves, layout.child(node, key), *place);
+            *place = moved_on(*place, moves, layout.child(node, key));
         }
     }
 }
@@ -140,7 +148,7 @@ fn descend(tree: &Compact, nodes: &[Node], keys: &[u32], places: &mut [u32]) -> 
     let (layout, mut marks) = (tree.layout, 0);
     for ((place, &node), &key) in places.iter_mut().zip(nodes).zip(keys) {
         let next = if node.doubts(key) { *place | IN_DOUBT } else { layout.child(node, key) };
-        *place = if node.is_leaf() { *place } else { next };
+        *place = moved_on(*place, !node.is_leaf(), next);
         marks |= *place;
     }
     marks & IN_DOUBT != 0
@@ -215,7 +223,7 @@ mod tests {
         let (features, mut walk) = (features(), Walk::default());
         for seed in 0..300 {
             let rng = &mut Rng::with_seed(seed);
-            let (tree, rows) = (random_tree(rng, &features), rng.usize(1..400));
+            let (tree, rows) = (random_tree(rng, &features), 1 + rng.usize(..20).pow(2));
             let mut value = |feature: &Feature| match feature.n_levels() {
                 _ if rng.u8(..6) == 0 => f64::NAN,
                 Some(count) => rng.usize(..count) as f64,
