@@ -24,7 +24,7 @@ const LEVEL_PRIOR: f64 = 10.0;
 #[derive(Clone, Debug)]
 enum Coding {
     Ordered {
-        edges: Edges,
+        edges: Box<Edges>,
         special: Vec<f64>,
     },
     /// The bin of each level.
@@ -50,7 +50,7 @@ impl FeatureBins {
         let ordinary = values.iter().copied().filter(|value| !value.is_nan() && !special.contains(value));
         let ordinary: Vec<f64> = ordinary.collect();
         let whole = ordinary.iter().all(|&value| value as i64 as f64 == value || value.is_infinite());
-        let edges = Edges::new(&ordinary, max_bins.min(255 - special.len()));
+        let edges = Box::new(Edges::new(&ordinary, max_bins.min(255 - special.len())));
         Self {
             n_regular: edges.n_bins(),
             coding: Coding::Ordered { edges, special },
@@ -121,10 +121,8 @@ impl FeatureBins {
             }
             Coding::Ordered { edges, special } => {
                 for (out, &value) in out.iter_mut().zip(values) {
-                    *out = edges.bin(simd, value);
-                }
-                for (out, value) in out.iter_mut().zip(values) {
-                    *out = if value.is_nan() { missing } else { *out };
+                    // No edge is below NaN.
+                    *out = edges.bin(simd, value) + u8::from(value.is_nan()) * missing;
                 }
                 for (&code, bin) in special.iter().zip(self.n_regular..) {
                     for (out, &value) in out.iter_mut().zip(values) {
@@ -201,11 +199,15 @@ impl<'a> Binned<'a> {
         Ok(Self { data, sample, outline, features, columns })
     }
 
-    /// The bins and the binned column of numbers that were computed for each row of the sample.
-    pub fn derived(&self, values: &[f64], max_bins: usize) -> (FeatureBins, Vec<u8>) {
+    /// The bins and the binned column of numbers that were computed for `rows` of the sample, and are
+    /// missing elsewhere.
+    pub fn derived(&self, values: &[f64], rows: &[u32], max_bins: usize) -> (FeatureBins, Vec<u8>) {
         let outline: Vec<f64> = self.outline.draws().map(|index| values[index as usize]).collect();
-        let (bins, mut column) = (FeatureBins::ordered(&[], &outline, max_bins), vec![0; values.len()]);
-        vectorized!(simd => bins.assign(simd, values, &mut column));
+        let bins = FeatureBins::ordered(&[], &outline, max_bins);
+        let own: Vec<f64> = rows.iter().map(|&row| values[row as usize]).collect();
+        let (mut codes, mut column) = (vec![0; rows.len()], vec![bins.missing_bin() as u8; values.len()]);
+        vectorized!(simd => bins.assign(simd, &own, &mut codes));
+        rows.iter().zip(codes).for_each(|(&row, code)| column[row as usize] = code);
         (bins, column)
     }
 

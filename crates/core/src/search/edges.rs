@@ -1,20 +1,22 @@
 //! The bin edges of an ordered feature, and the look-up of a value's bin.
 
-use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
+use fearless_simd::{f64x4, f64x8};
 
 use super::decimal::shortest_between;
+use crate::simd::lanewise;
 
 /// With fewer values in a bin, neighbours lie far enough apart for a short edge as they are.
 const SLIDING_SIZE: f64 = 16.0;
 
-/// At most 255 ascending edges, as a two-level search tree: a value's bin is the number of edges
+/// At most 255 ascending edges, as a search tree: a value's bin is the number of edges
 /// below it.
 #[derive(Clone, Debug)]
 pub(crate) struct Edges {
-    /// The last edge of each group.
-    pivots: [f64; 16],
-    groups: Box<[[f64; 16]; 16]>,
+    /// The last edge of each 64, and of each group of 8.
+    quarters: [f64; 4],
+    pivots: [[f64; 8]; 4],
+    groups: [[f64; 8]; 32],
     count: usize,
 }
 
@@ -63,9 +65,10 @@ impl Edges {
     }
 
     fn from_sorted(edges: impl Iterator<Item = f64>) -> Self {
-        let mut groups = Box::new([[f64::INFINITY; 16]; 16]);
+        let mut groups = [[f64::INFINITY; 8]; 32];
         let count = groups.as_flattened_mut().iter_mut().zip(edges).map(|(slot, edge)| *slot = edge).count();
-        Self { pivots: groups.map(|group| group[15]), groups, count }
+        let pivots: [[f64; 8]; 4] = lanewise(|quarter| lanewise(|group| groups[8 * quarter + group][7]));
+        Self { quarters: pivots.map(|pivots| pivots[7]), pivots, groups, count }
     }
 
     pub fn n_bins(&self) -> usize {
@@ -79,17 +82,19 @@ impl Edges {
     /// The bin of an ordinary value.
     #[inline(always)]
     pub fn bin<S: Simd>(&self, simd: S, value: f64) -> u8 {
-        let value = f64x8::splat(simd, value);
-        let group = if self.count < 16 { 0 } else { count_below(simd, &self.pivots, value) };
-        (group * 16 + count_below(simd, &self.groups[group & 15], value)) as u8
+        let quarter = match self.count {
+            ..64 => 0,
+            _ => f64x4::from_slice(simd, &self.quarters).simd_lt(value).to_bitmask().count_ones() as usize,
+        };
+        let group = 8 * quarter
+            + if self.count < 8 { 0 } else { count_below(simd, &self.pivots[quarter % 4], value) };
+        (8 * group + count_below(simd, &self.groups[group % 32], value)) as u8
     }
 }
 
 #[inline(always)]
-fn count_below<S: Simd>(simd: S, edges: &[f64; 16], value: f64x8<S>) -> usize {
-    let low = f64x8::from_slice(simd, &edges[..8]).simd_lt(value).to_bitmask();
-    let high = f64x8::from_slice(simd, &edges[8..]).simd_lt(value).to_bitmask();
-    (low | high << 8).count_ones() as usize
+fn count_below<S: Simd>(simd: S, edges: &[f64; 8], value: f64) -> usize {
+    f64x8::from_slice(simd, edges).simd_lt(value).to_bitmask().count_ones() as usize
 }
 
 /// Maps the bits of a double to an integer in the same order, and back.
@@ -105,7 +110,7 @@ mod tests {
     #[test]
     fn the_look_up_equals_a_binary_search_also_on_the_edges() {
         let mut random = fastrand::Rng::with_seed(1);
-        for max_bins in [2, 16, 17, 100, 255] {
+        for max_bins in [2, 8, 9, 17, 64, 65, 100, 255] {
             let mut values: Vec<f64> = (0..3000).map(|_| (random.f64() * 9.0).exp() - 20.0).collect();
             let edges = Edges::new(&values, max_bins);
             assert!(edges.n_bins() <= max_bins && edges.n_bins() * 10 >= max_bins * 9);

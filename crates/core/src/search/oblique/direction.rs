@@ -5,6 +5,10 @@ use nalgebra::{DMatrix, DVector};
 use super::Residuals;
 use crate::search::bins::Binned;
 use crate::search::decimal::round_to;
+use crate::simd::{dot, vectorized};
+
+/// The rows whose products are summed together: few enough to stay in cache.
+const RUN_ROWS: usize = 512;
 
 /// The share of a feature's values at each end that a regression sees pulled in.
 const TAIL: f64 = 0.005;
@@ -40,10 +44,11 @@ impl Addend {
         Self { feature: feature as u32, values, range, decimals: decimals(&outline) }
     }
 
-    /// From 0 to 1, so that no square overflows.
-    fn scaled(&self, row: u32) -> f64 {
+    /// The values of `rows` from 0 to 1, so that no square overflows.
+    fn scaled(&self, rows: &[u32]) -> Vec<f64> {
         let [low, high] = self.range;
-        (self.values[row as usize].clamp(low, high) - low) / (high - low)
+        let unit = (high - low).recip();
+        rows.iter().map(|&row| (self.values[row as usize].clamp(low, high) - low) * unit).collect()
     }
 }
 
@@ -58,18 +63,27 @@ pub(super) fn ridge_direction(addends: &[&Addend], leaf: Residuals<'_>) -> Optio
     let size = addends.len();
     // The last entry is the intercept's.
     let (mut moments, mut pulls) = (DMatrix::<f64>::zeros(size + 1, size + 1), vec![0.0; size + 1]);
-    let mut point = vec![1.0; size + 1];
-    for &row in leaf.rows {
-        point.iter_mut().zip(addends).for_each(|(value, addend)| *value = addend.scaled(row));
-        if point.iter().all(|value| value.is_finite()) {
-            let totals = leaf.units.restore(leaf.stats[row as usize]);
-            let columns = moments.as_mut_slice().chunks_exact_mut(size + 1);
-            for ((column, pull), value) in columns.zip(&mut pulls).zip(&point) {
-                *pull -= totals.gradient * value;
-                column.iter_mut().zip(&point).for_each(|(sum, other)| *sum += totals.hessian * value * other);
+    for rows in leaf.rows.chunks(RUN_ROWS) {
+        let mut columns: Vec<Vec<f64>> = addends.iter().map(|addend| addend.scaled(rows)).collect();
+        let totals = rows.iter().map(|&row| leaf.units.restore(leaf.stats[row as usize]));
+        let (mut gradients, mut hessians): (Vec<f64>, Vec<f64>) =
+            totals.map(|totals| (totals.gradient, totals.hessian)).unzip();
+        for column in &mut columns {
+            for (index, value) in column.iter_mut().enumerate().filter(|(_, value)| !value.is_finite()) {
+                (*value, gradients[index], hessians[index]) = (0.0, 0.0, 0.0);
             }
         }
+        columns.push(vec![1.0; rows.len()]);
+        let mut weighted = vec![0.0; rows.len()];
+        vectorized!(for (a, column) in columns.iter().enumerate() {
+            pulls[a] -= dot(&gradients, column);
+            weighted.iter_mut().zip(&hessians).zip(column).for_each(|((out, h), value)| *out = h * value);
+            for (b, other) in columns[..=a].iter().enumerate() {
+                moments[(a, b)] += dot(&weighted, other);
+            }
+        });
     }
+    moments.fill_upper_triangle_with_lower_triangle();
     let mean = |at: usize| moments[(at, size)] / moments[(size, size)];
     let covariance = |a: usize, b: usize| moments[(a, b)] - mean(a) * moments[(b, size)];
     let spread = |at: usize| covariance(at, at).max(1e-12 * moments[(at, at)]).max(f64::MIN_POSITIVE).sqrt();

@@ -47,14 +47,14 @@ impl Projection {
             terms.iter().zip(addends).map(|(term, addend)| Some(decimals(&[term.1])? + addend.decimals?));
         let places = places.collect::<Option<Vec<_>>>().and_then(|places| places.into_iter().max());
         let steps = places.filter(|&places| places > 0).map(|places| 10f64.powi(places));
-        let mut sums = vec![f64::NAN; binned.sample.len()];
-        for &row in rows {
-            let products =
-                terms.iter().zip(addends).map(|(term, addend)| term.1 * addend.values[row as usize]);
-            let sum: f64 = products.sum();
+        let (mut own, mut sums) = (vec![0.0; rows.len()], vec![f64::NAN; binned.sample.len()]);
+        for (&(_, by), Addend { values, .. }) in terms.iter().zip(addends) {
+            own.iter_mut().zip(rows).for_each(|(sum, &row)| *sum += by * values[row as usize]);
+        }
+        for (&row, sum) in rows.iter().zip(own) {
             sums[row as usize] = steps.map_or(sum, |steps| (sum * steps).round());
         }
-        let (layout, column) = binned.derived(&sums, max_bins);
+        let (layout, column) = binned.derived(&sums, rows, max_bins);
         Self { terms: terms.into(), layout, column, sums, steps }
     }
 
