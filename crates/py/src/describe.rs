@@ -3,6 +3,7 @@
 use bettertrees_core::model::{Condition, Rule, Split, Test, Tree};
 use bettertrees_core::schema::Feature;
 use bettertrees_core::{Alternative, Model};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 /// Everything but the trees.
@@ -44,15 +45,29 @@ fn spread(tree: &Tree) -> f64 {
         .min(f64::MAX)
 }
 
-pub fn nodes(tree: &Tree, features: &[Feature]) -> Value {
-    let node = |node: usize| {
-        json!({
-            "value": tree.value(node),
-            "weight": tree.weight(node),
-            "split": tree.split_at(node).map(|inner| split(inner, features)),
-        })
+#[derive(Serialize)]
+struct Node<'a> {
+    value: &'a [f64],
+    weight: f64,
+    split: Option<Described<'a>>,
+}
+
+/// A split with the words and the condition of each branch.
+#[derive(Serialize)]
+pub struct Described<'a> {
+    #[serde(flatten)]
+    split: &'a Split,
+    words: Vec<String>,
+    conditions: Vec<Condition>,
+}
+
+pub fn nodes(tree: &Tree, features: &[Feature]) -> String {
+    let node = |node: usize| Node {
+        value: tree.value(node),
+        weight: tree.weight(node),
+        split: tree.split_at(node).map(|inner| split(inner, features)),
     };
-    (0..tree.n_nodes()).map(node).collect()
+    serde_json::to_string(&(0..tree.n_nodes()).map(node).collect::<Vec<_>>()).unwrap_or_default()
 }
 
 /// For each node below a joint test, the boxes of its branch; `null` for the others.
@@ -102,18 +117,18 @@ pub fn thresholds(model: &Model, feature: usize) -> Vec<f64> {
     model.splits().flat_map(Split::tests).filter_map(on_feature).collect()
 }
 
-pub fn split(split: &Split, features: &[Feature]) -> Value {
+pub fn split<'a>(split: &'a Split, features: &[Feature]) -> Described<'a> {
     let branches = 0..split.test.n_branches();
-    let mut fields = json!(split);
-    fields["words"] = branches.clone().map(|branch| split.describe(branch, features)).collect();
-    fields["conditions"] = json!(
-        branches.filter_map(|branch| Condition::of_branch(split, branch, features)).collect::<Vec<_>>()
-    );
-    fields
+    let words = branches.clone().map(|branch| split.describe(branch, features)).collect();
+    let conditions = branches.filter_map(|branch| Condition::of_branch(split, branch, features)).collect();
+    Described { split, words, conditions }
 }
 
 pub fn alternatives(found: &[Alternative], features: &[Feature]) -> Value {
-    let entry = |Alternative { split: cut, loss, delta, current, .. }: &Alternative| json!({"split": split(cut, features), "loss": loss, "delta": delta, "current": current});
+    let entry = |one: &Alternative| {
+        let cut = split(&one.split, features);
+        json!({"split": cut, "loss": one.loss, "delta": one.delta, "current": one.current})
+    };
     found.iter().map(entry).collect()
 }
 

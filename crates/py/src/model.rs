@@ -114,7 +114,7 @@ impl PyModel {
     }
 
     fn describe_tree(&self, tree: usize) -> PyResult<String> {
-        Ok(describe::nodes(self.tree(tree)?, self.features()).to_string())
+        Ok(describe::nodes(self.tree(tree)?, self.features()))
     }
 
     fn describe_regions(&self, tree: usize) -> PyResult<String> {
@@ -122,7 +122,7 @@ impl PyModel {
     }
 
     fn describe_split(&self, tree: usize, node: usize) -> PyResult<String> {
-        Ok(describe::split(self.split(tree, node)?, self.features()).to_string())
+        Ok(json!(describe::split(self.split(tree, node)?, self.features())).to_string())
     }
 
     fn describe_sides(&self, tree: usize, node: usize) -> PyResult<String> {
