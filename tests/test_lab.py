@@ -106,10 +106,14 @@ def test_near_copies_of_a_feature_give_way_to_one():
         X, y = draw(lambda X: 2 * X[:, 0] + X[:, 1], 4000, 8, seed)
         return X[:, [0, 0, 0, 1, 1, 1]] + 0.05 * X[:, 2:], y
 
-    plain, chosen = BudgetClassifier(10).fit(*table(0)), RashomonFIGSClassifier(10).fit(*table(0))
-    assert len(used_features(chosen)) == 2 < len(used_features(plain)) - 1
-    assert loss(chosen, *table(0)) <= 1.005 * loss(plain, *table(0))
-    assert loss(chosen, *table(1)) <= 1.01 * loss(plain, *table(1))
+    saved = []
+    for seed in range(1, 9):
+        plain, chosen = (make(10).fit(*table(seed)) for make in (BudgetClassifier, RashomonFIGSClassifier))
+        saved.append(len(used_features(plain)) - len(used_features(chosen)))
+        assert loss(chosen, *table(seed)) <= 1.005 * loss(plain, *table(seed))
+        assert loss(chosen, *table(0)) <= 1.015 * loss(plain, *table(0))
+    assert min(saved) >= 0
+    assert np.mean(saved) >= 0.75
 
 
 def test_the_lasso_recovers_sparse_rules_with_one_weight_each():

@@ -15,6 +15,9 @@ use crate::simd::{add_scaled, vectorized};
 
 const TASK_ROWS: usize = 65_536;
 
+/// Up to this many nodes, a vector pass for each beats a look-up for each row.
+const FEW_NODES: usize = 11;
+
 /// With more cuts than this, few rows share a cell and looking for them costs more than it saves.
 /// A cell saves more where it has several outputs.
 const MAX_COLLAPSED_CUTS: [usize; 2] = [31, 63];
@@ -87,7 +90,7 @@ struct Part {
     /// The sums of [`Outcomes::by_class`], and for numbers last the training weight.
     sums: Vec<Vec<f64>>,
     /// The cell of each signature, when there are at most two words.
-    known: FxHashMap<[u32; 2], usize>,
+    known: FxHashMap<u64, u32>,
 }
 
 impl Part {
@@ -98,11 +101,17 @@ impl Part {
 
     #[inline(always)]
     fn cell(&mut self, signature: [u32; 2]) -> usize {
-        *self.known.entry(signature).or_insert_with(|| {
-            self.words.iter_mut().zip(signature).for_each(|(words, word)| words.push(word));
-            self.sums.iter_mut().for_each(|sums| sums.push(0.0));
-            self.words[0].len() - 1
-        })
+        let key = u64::from(signature[0]) << 32 | u64::from(signature[1]);
+        self.known.get(&key).copied().unwrap_or_else(|| self.new_cell(key, signature)) as usize
+    }
+
+    #[cold]
+    fn new_cell(&mut self, key: u64, signature: [u32; 2]) -> u32 {
+        let cell = self.words[0].len() as u32;
+        self.known.insert(key, cell);
+        self.words.iter_mut().zip(signature).for_each(|(words, word)| words.push(word));
+        self.sums.iter_mut().for_each(|sums| sums.push(0.0));
+        cell
     }
 
     #[inline(always)]
@@ -132,7 +141,7 @@ impl Cells {
         let rows = data.n_rows();
         let parts = context.map(rows * model.n_cuts(), (0..rows).step_by(TASK_ROWS), |first| {
             let (mut part, mut block) = (Part::new(n_words, target), Block::new(&scorer, data));
-            let mut words = vec![[0u32; BLOCK_ROWS]; n_words];
+            let (mut words, mut cells) = (vec![[0u32; BLOCK_ROWS]; n_words], Vec::new());
             for start in (first..rows.min(first + TASK_ROWS)).step_by(BLOCK_ROWS) {
                 let count = BLOCK_ROWS.min(rows - start);
                 block.load(start, count);
@@ -141,19 +150,15 @@ impl Cells {
                 vectorized!(for (tree, marks) in marks.iter().enumerate() {
                     let leaves = block.leaves(tree);
                     for (word, bits) in marks {
-                        words[*word]
-                            .iter_mut()
-                            .zip(leaves)
-                            .for_each(|(word, &leaf)| *word |= bits[leaf as usize]);
+                        mark(&mut words[*word], leaves, bits);
                     }
                 });
                 if collapse {
-                    for (row, (&first, &last)) in
-                        (start..start + count).zip(words[0].iter().zip(&words[n_words - 1]))
-                    {
-                        let cell = part.cell([first, last]);
-                        part.add(cell, target, row);
-                    }
+                    // Finding all cells first lets the look-ups overlap.
+                    let signatures = words[0].iter().zip(&words[n_words - 1]).take(count);
+                    cells.clear();
+                    cells.extend(signatures.map(|(&first, &last)| part.cell([first, last])));
+                    (start..).zip(&cells).for_each(|(row, &cell)| part.add(cell, target, row));
                 } else {
                     part.words.iter_mut().zip(&words).for_each(|(all, new)| all.extend(&new[..count]));
                     part.sums.iter_mut().for_each(|sums| sums.resize(start + count - first, 0.0));
@@ -194,6 +199,22 @@ impl Cells {
         let mut children = Vec::new();
         basis.child_sums(|slot| by_slot[slot], |node, left| (node - left).max(0.0), &mut children);
         (by_slot[0], children)
+    }
+}
+
+/// Sets in each row's word the `bits` of its leaf.
+#[inline(always)]
+fn mark(words: &mut [u32], leaves: &[u32], bits: &[u32]) {
+    if bits.len() > FEW_NODES {
+        return words.iter_mut().zip(leaves).for_each(|(word, &leaf)| *word |= bits[leaf as usize]);
+    }
+    for (node, &bits) in (0..).zip(bits).filter(|(_, bits)| **bits != 0) {
+        // A constant here would make this a masked store; see `moved_on`.
+        let none = std::hint::black_box(0);
+        words
+            .iter_mut()
+            .zip(leaves)
+            .for_each(|(word, &leaf)| *word |= if leaf == node { bits } else { none });
     }
 }
 

@@ -12,10 +12,12 @@ use crate::fit::outcomes::Frame;
 use crate::fit::refit::{DEFAULT_LAM, Refit, solve};
 use crate::model::{Model, Region, Split};
 use crate::search::bins::Binned;
-use crate::search::placement::{Placed, Window, place};
+use crate::search::placement::{Placed, Window, place, select};
 use crate::search::sample::Sample;
 
-const SAMPLE_SIZE: f64 = 16_384.0;
+const SAMPLE_SIZE: f64 = 12_288.0;
+/// Few, because thresholds are refined on the raw values.
+const BINS: usize = 63;
 
 /// One cut that a node could have.
 #[derive(Clone, Debug, PartialEq)]
@@ -48,20 +50,19 @@ impl Model {
         ensure!(epsilon >= 0.0, "epsilon must not be negative, not {epsilon}");
         let data = self.training_data(table, target, (0..self.schema().features.len()).collect())?;
         context.enter(|| {
-            let mut splits = self.rival_splits(&data, target, (tree, node), context)?;
-            splits.retain(|split| (&split.test, split.missing) != (&own.test, own.missing));
-            let mut variants = vec![(own.clone(), self.clone())];
-            for split in splits {
+            let variant = |split: Split| {
                 let split = Split { first_child: own.first_child, order: own.order, ..split };
                 let mut parts = self.parts().clone();
                 parts.trees[tree].split_at_mut(node).into_iter().for_each(|old| *old = split.clone());
-                // The ranking on the sample is rough, so one more than asked for is refitted.
-                if variants.len() <= top
-                    && !parts.trees[tree].regions(&self.schema().features).iter().any(Region::is_empty)
-                {
-                    variants.push((split, Self::new(parts)?));
-                }
-            }
+                let is_rival = (&split.test, split.missing) != (&own.test, own.missing)
+                    && !parts.trees[tree].regions(&self.schema().features).iter().any(Region::is_empty);
+                is_rival.then(|| Ok((split, Self::new(parts)?)))
+            };
+            // The ranking on the sample is rough, so one more than asked for is refitted.
+            let mut variants = self.with_rival_splits(&data, target, (tree, node), context, |splits| {
+                splits.filter_map(variant).take(top).collect::<Result<Vec<_>>>()
+            })?;
+            variants.insert(0, (own.clone(), self.clone()));
             let loss = |(_, model): &(Split, Model)| {
                 Ok(solve(model, &data, target, &Refit::default(), context)?.loss)
             };
@@ -82,19 +83,21 @@ impl Model {
         })
     }
 
-    /// The best cut of each feature were `node` a leaf, best first, judged on a sample.
-    fn rival_splits(
+    /// Gives `visit` the best cut of each feature were `node` a leaf, best first, judged on a sample.
+    fn with_rival_splits<T>(
         &self,
         data: &Encoded<'_>,
         target: &Target<'_>,
         (tree, node): (usize, usize),
         context: &Context,
-    ) -> Result<Vec<Split>> {
+        visit: impl FnOnce(&mut dyn Iterator<Item = Split>) -> Result<T>,
+    ) -> Result<T> {
         let mut parts = self.parts().clone();
         parts.trees[tree] = parts.trees[tree].cut_back(node);
         let without = Self::new(parts)?;
         let linear = Linear::new(&without)?;
-        let binned = Binned::new(data, self.schema(), Sample::draw(target, SAMPLE_SIZE, 0), 255, 0, context)?;
+        let binned =
+            Binned::new(data, self.schema(), Sample::draw(target, SAMPLE_SIZE, 0), BINS, 0, context)?;
         let params = SumParams::budget(self.n_cuts());
         let grower = Grower::new(self, target, &binned, &params, 0.0, context)?;
         let sketch = sketch_of(&without, &linear, target, &grower);
@@ -102,10 +105,10 @@ impl Model {
         let leaf = linear.nodes[tree][node];
         let pairs: Vec<_> = (0..self.schema().features.len()).map(|feature| (leaf, feature)).collect();
         let placed = |candidate: super::gain::Candidate| {
-            let refine = |window: &Window<'_>| candidate.refine(&grower, &local, window);
+            let refine = |window: &Window<'_>| candidate.refine(&grower, &local, window, 0.0);
             Split { gain: candidate.gain, ..place(&binned, &candidate.cut, &candidate.rows, refine).split }
         };
-        Ok(local.candidates(&grower, &pairs)?.into_iter().map(placed).collect())
+        visit(&mut local.candidates(&grower, &pairs)?.into_iter().map(placed))
     }
 }
 
@@ -120,8 +123,8 @@ pub(super) fn sketch_of(model: &Model, linear: &Linear, target: &Target<'_>, gro
         .for_each(|feature| columns[feature] = data.gathered(feature, &sample.rows));
     for (tree, nodes) in model.trees().iter().zip(&linear.nodes) {
         for (node, split) in tree.cuts() {
-            let mut left_rows = sketch.rows(nodes[node]);
-            left_rows.retain(|&row| split.branch(features, &|feature| columns[feature][row as usize]) == 0);
+            let goes_left = |row| split.branch(features, &|feature| columns[feature][row as usize]) == 0;
+            let left_rows = select(&sketch.rows(nodes[node]), goes_left);
             sketch.push(nodes[node], Placed { split: split.clone(), left_rows }, 0.0, |_| false);
         }
     }

@@ -10,7 +10,7 @@ use crate::data::Loss;
 use crate::search::bins::FeatureBins;
 use crate::search::placement::{Placed, Window, place};
 
-/// What moving a threshold off its bin edge must gain.
+/// What moving a threshold off its bin edge must gain in a fit: more than chance would.
 const REFINEMENT_CHARGE: f64 = 4.0;
 
 impl Candidate {
@@ -21,7 +21,7 @@ impl Candidate {
     pub fn placed(&self, grower: &Grower<'_>, local: &Local) -> (Placed, Vec<Move>) {
         let moved = Cell::new(false);
         let refined = place(grower.binned, &self.cut, &self.rows, |window| {
-            let count = self.refine(grower, local, window);
+            let count = self.refine(grower, local, window, REFINEMENT_CHARGE);
             moved.set(count != window.edge);
             count
         });
@@ -38,8 +38,8 @@ impl Candidate {
     }
 
     /// How many rows of `window` should go left. A threshold leaves its bin edge when that parts the
-    /// classes perfectly or gains more than chance would.
-    pub fn refine(&self, grower: &Grower<'_>, local: &Local, window: &Window<'_>) -> usize {
+    /// classes perfectly or gains more than `charge`.
+    pub fn refine(&self, grower: &Grower<'_>, local: &Local, window: &Window<'_>, charge: f64) -> usize {
         // What a row weighs, and what it gains by going left rather than right.
         let effect = |&(_, row): &(f64, u32)| {
             let (mut weight, mut gain) = (0.0, 0.0);
@@ -59,7 +59,7 @@ impl Candidate {
             .iter()
             .map(effect)
             .fold([0.0; 2], |sum, row| [sum[0] - row[0], sum[1] - row[1]]);
-        let mut best = (REFINEMENT_CHARGE, window.edge);
+        let mut best = (charge, window.edge);
         for (count, pair) in (1..).zip(window.rows.windows(2)) {
             let row = effect(&pair[0]);
             (weight, gain) = (weight + row[0], gain + row[1]);
