@@ -1,4 +1,4 @@
-"""The corrective search at the ends of its range: many cuts, and few rows."""
+"""The corrective search at the ends of its range: many cuts, few rows and steep effects."""
 
 import numpy as np
 import pytest
@@ -39,3 +39,14 @@ def test_the_penalty_leaves_a_small_table_its_effect():
         losses.append([log_loss(y[100:], m.fit(X[:100], y[:100]).predict_proba(X[100:])) for m in models])
     ours, true_family = np.mean(losses, axis=0)
     assert ours < 1.12 * true_family
+
+
+@pytest.mark.parametrize("loss", ["poisson", "gamma"])
+@pytest.mark.parametrize("seed", range(6))
+def test_a_steep_mean_is_not_taken_for_noise(loss, seed):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(2400, 4))
+    margin = 2.5 * X[:, 0] + 2 * (X[:, 1] > 0) * X[:, 2]
+    y = random.poisson(np.exp(margin)) if loss == "poisson" else random.gamma(2, np.exp(margin))
+    model = BudgetRegressor(32, loss=loss).fit(X, y)
+    assert np.corrcoef(np.log(model.predict(X)), margin)[0, 1] > 0.6

@@ -1,11 +1,11 @@
-"""Weights are counts of rows."""
+"""Whole weights are counts of rows, and others say how much each row matters."""
 
 import numpy as np
 import pytest
 from sklearn.utils.class_weight import compute_sample_weight
 
 import synthetic
-from bettertrees import BudgetClassifier, InterleavedTreeClassifier
+from bettertrees import BudgetClassifier, BudgetRegressor, InterleavedTreeClassifier
 from synthetic import assert_same_model, numbers
 
 both_searches = pytest.mark.parametrize("search", ["corrective", "stepwise"])
@@ -83,3 +83,20 @@ def test_a_class_without_weight_is_deleted_whatever_its_class_weight(class_weigh
     model, kept = BudgetClassifier(4, class_weight=class_weight), y < 3
     expected = model.fit(X[kept], y[kept]).predict_proba(X)
     assert model.fit(X, y, kept).predict_proba(X) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("estimator", [BudgetClassifier, BudgetRegressor])
+def test_weights_that_are_no_counts_add_no_evidence(estimator):
+    X, y = numbers(2000)
+    weights = np.random.default_rng(0).uniform(0.5, 1.5, 2000)
+    plain = estimator(200).fit(X, y)
+    surveyed = estimator(200).fit(X, y, 1000 * weights)
+    assert surveyed.n_splits_ < 1.5 * plain.n_splits_
+    unseen = numbers(20_000, seed=1)
+    assert surveyed.score(*unseen) > plain.score(*unseen) - 0.015
+
+
+def test_balancing_a_rare_class_invents_no_effects():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(5000, 5)), random.random(5000) < 0.02
+    assert BudgetClassifier(64, class_weight="balanced").fit(X, y).n_splits_ <= 16

@@ -31,7 +31,7 @@ pub(super) fn fit(
         let max_bins = params.max_bins.unwrap_or(policy.max_bins());
         let binned = Binned::new(data, empty.schema(), sample, max_bins, params.seed, context)?;
         let grower = Grower::new(empty, target, &binned, params, policy.balance(), context)?;
-        let Local { sketch, dispersion, .. } = search(&grower)?;
+        let Local { sketch, .. } = search(&grower)?;
         // Where a rule parts the classes perfectly, every row has a say in its exact thresholds.
         if size < f64::MAX && !binned.sample.is_complete() && sketch.separates(&grower) {
             size = f64::MAX;
@@ -39,7 +39,7 @@ pub(super) fn fit(
         }
         let starts = sketch.coefficients.iter().zip(grower.outcomes.prior());
         let base = starts.zip(empty.base()).map(|((own, prior), base)| base + (own[0] - prior) * frame.scale);
-        let lam = Policy::lam(&sketch.coefficients, grower.information) * dispersion;
+        let lam = Policy::lam(&sketch.coefficients, grower.information) * sketch.dispersions[1];
         // Two digits, so that the penalty can be quoted exactly. Poisson's has the units of the target.
         let quotable = format!("{lam:.1e}").parse().ok().filter(|_| target.loss != Loss::Poisson);
         break Parts {

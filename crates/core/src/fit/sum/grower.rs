@@ -11,7 +11,6 @@ use crate::fit::outcomes::Outcomes;
 use crate::model::{Direction, Model};
 use crate::schema::Feature;
 use crate::search::bins::Binned;
-use crate::search::sample::Sample;
 use crate::simd::dot;
 
 /// A level drawn less often in a leaf is too light to place there.
@@ -25,6 +24,10 @@ pub(super) struct Grower<'a> {
     pub params: &'a SumParams,
     pub outcomes: Outcomes,
     pub policy: Policy,
+    /// The independent draws that each sampled row holds.
+    pub draws: Vec<f64>,
+    /// The training weight that is worth one independent row.
+    pub row_weight: f64,
     /// The least estimated weight in a child, with a margin for sampling error.
     pub min_weight: f64,
     /// Levels lighter than this in a leaf follow the heavier child.
@@ -47,9 +50,13 @@ impl<'a> Grower<'a> {
         let sample = &binned.sample;
         let stride = sample.strides.iter().copied().fold(1.0, f64::max);
         let mut outcomes = Outcomes::of_sample(target, sample);
-        let mut information = sample.counts.iter().sum();
+        let importance = importance(target);
+        let draws = if importance.is_some() { vec![1.0; sample.len()] } else { sample.counts.clone() };
+        let row_weight = importance.unwrap_or(1.0);
+        let mut information =
+            sample.counts.iter().sum::<f64>().min(target.totals.iter().sum::<f64>() / row_weight);
         if target.loss == Loss::LogLoss {
-            let factors = class_factors(&outcomes, sample, balance);
+            let factors = class_factors(&outcomes, &draws, balance);
             outcomes = outcomes.reweighted(&factors);
             let total: f64 = outcomes.totals.iter().sum();
             information = outcomes.totals.iter().map(|own| own * (total - own)).sum::<f64>() / (2.0 * total);
@@ -62,8 +69,10 @@ impl<'a> Grower<'a> {
             params,
             outcomes,
             policy: Policy::new(params.max_splits, target),
+            draws,
+            row_weight,
             min_weight: params.min_weight + 3.0 * (params.min_weight * (stride - 1.0)).sqrt(),
-            light_level: LIGHT_LEVEL_DRAWS * stride,
+            light_level: LIGHT_LEVEL_DRAWS * stride.max(row_weight),
             information,
             context,
         })
@@ -86,10 +95,19 @@ impl<'a> Grower<'a> {
     }
 }
 
+/// Weights that are not all whole cannot be counts of rows, and only say how much each row matters.
+/// For those, this is the weight that holds the evidence of one row, after Kish.
+fn importance(target: &Target<'_>) -> Option<f64> {
+    let weights = || (0..target.n_rows()).map(|row| target.weight(row));
+    let are_counts = weights().all(|weight| weight as u64 as f64 == weight);
+    (!are_counts).then(|| weights().map(|weight| weight * weight).sum::<f64>() / weights().sum::<f64>())
+}
+
 /// What each class's weight is multiplied by in the search. `balance` moves the classes' totals from
 /// their true ratio (0) to equality (1). The scale makes a gain on noise about 1, as charges assume.
-fn class_factors(outcomes: &Outcomes, sample: &Sample, balance: f64) -> Vec<f64> {
-    let strides: Vec<f64> = sample.classes.iter().map(|&class| sample.strides[usize::from(class)]).collect();
+fn class_factors(outcomes: &Outcomes, draws: &[f64], balance: f64) -> Vec<f64> {
+    let strides: Vec<f64> =
+        outcomes.weights.iter().zip(draws).map(|(weight, draws)| weight / draws).collect();
     let totals = || outcomes.totals.iter().map(|total| total.max(1e-300));
     let tilts: Vec<f64> = totals().map(|total| total.powf(-balance)).collect();
     let tilted: Vec<f64> = totals().zip(&tilts).map(|(total, tilt)| total * tilt).collect();

@@ -1,11 +1,11 @@
 //! A sketch with the quadratic model of its objective, in which cuts come and go without a pass
 //! over the rows.
 
+use super::dispersion::dispersions;
 use super::gain::{Candidate, Move};
 use super::grower::Grower;
 use super::policy::Policy;
 use super::sketch::{Leaf, Sketch};
-use crate::data::Loss;
 use crate::error::Result;
 use crate::fit::basis::Child;
 use crate::fit::curvature::Curvature;
@@ -17,16 +17,11 @@ use crate::simd::{add_scaled, vectorized};
 /// How far a slot's value may move before the quadratic model is no longer trusted.
 const MAX_SHIFT: f64 = 2.0;
 
-/// Residuals this much smaller in variance than the target are rounding, not noise.
-const LEAST_DISPERSION: f64 = 1e-8;
-
 pub(super) struct Local {
     /// Its coefficients are the minimum of the quadratic model.
     pub sketch: Sketch,
     /// The penalty, beside a loss that is scaled so that noise gains about 1.
     pub lam: f64,
-    /// The variance of a training row's gradient over its hessian, which is 1 for classes.
-    pub dispersion: f64,
     pub units: Units,
     pub outputs: Vec<Output>,
     /// The slots of the cuts that came after the expansion.
@@ -73,7 +68,7 @@ impl Local {
         let constraints: Vec<Constraint> = ordered.iter().map(in_order).collect();
         let problem =
             Problem { design, basis, outcomes, scale: 1.0, lam: 0.0, constraints: &constraints, context };
-        let [sampled, dispersion] = dispersions(grower, &problem, &coefficients[0])?;
+        let [sampled, dispersion] = dispersions(grower, &problem, &sketch)?;
         let lam = lam.map_or_else(|| Policy::lam(coefficients, grower.information), |lam| lam / dispersion);
         let problem = Problem { scale: sampled.recip(), lam, ..problem };
         let Expansion { point, derivatives: Derivatives { stats, units }, curvatures, optimum } =
@@ -84,8 +79,8 @@ impl Local {
             Ok(Output { stats, slot_hessians: curvature.by_slot, inverse, origin, shift: Vec::new() })
         };
         let outputs = stats.into_iter().zip(curvatures).zip(point).map(output).collect::<Result<_>>()?;
-        sketch.coefficients = optimum;
-        let mut local = Self { sketch, lam, dispersion, units, outputs, added: Vec::new(), ordered };
+        (sketch.coefficients, sketch.dispersions) = (optimum, [sampled, dispersion]);
+        let mut local = Self { sketch, lam, units, outputs, added: Vec::new(), ordered };
         local.update_shifts();
         Ok(local)
     }
@@ -183,20 +178,4 @@ impl Local {
         }
         room
     }
-}
-
-/// The variance of the gradient over the hessian: in the sample, and in the rows that it stands for.
-/// The noise of classes is known, but that of numbers must be read from the residuals.
-fn dispersions(grower: &Grower<'_>, problem: &Problem<'_>, point: &[f64]) -> Result<[f64; 2]> {
-    let outcomes = &grower.outcomes;
-    if outcomes.loss == Loss::LogLoss {
-        return Ok([1.0; 2]);
-    }
-    let [sampled, whole, hessian] = problem.survey(point, |start, gradients, hessians| {
-        let variance =
-            |repeats: &[f64]| gradients.iter().zip(&repeats[start..]).map(|(g, n)| g / n * g).sum();
-        [variance(&grower.binned.sample.counts), variance(&outcomes.weights), hessians.iter().sum()]
-    })?;
-    let floor = LEAST_DISPERSION * hessian / outcomes.weights.iter().sum::<f64>();
-    Ok([sampled, whole].map(|variance| (variance / hessian).max(floor).max(f64::MIN_POSITIVE)))
 }

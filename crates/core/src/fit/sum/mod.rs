@@ -3,6 +3,7 @@
 mod alternatives;
 mod bundles;
 mod corrective;
+mod dispersion;
 mod gain;
 #[cfg(test)]
 mod gain_tests;

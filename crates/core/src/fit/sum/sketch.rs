@@ -24,6 +24,8 @@ pub(super) struct Sketch {
     pub basis: Basis,
     pub cuts: Vec<Grown>,
     pub coefficients: Coefficients,
+    /// The last estimate of the [`dispersions`](super::dispersion::dispersions).
+    pub dispersions: [f64; 2],
 }
 
 impl Sketch {
@@ -33,6 +35,7 @@ impl Sketch {
             basis: Basis::default(),
             cuts: Vec::new(),
             coefficients: intercepts.into_iter().map(|intercept| vec![intercept]).collect(),
+            dispersions: [f64::INFINITY; 2],
         }
     }
 
