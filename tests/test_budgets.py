@@ -50,3 +50,10 @@ def test_a_steep_mean_is_not_taken_for_noise(loss, seed):
     y = random.poisson(np.exp(margin)) if loss == "poisson" else random.gamma(2, np.exp(margin))
     model = BudgetRegressor(32, loss=loss).fit(X, y)
     assert np.corrcoef(np.log(model.predict(X)), margin)[0, 1] > 0.6
+
+
+@pytest.mark.parametrize("events", [1, 3, 5, 8, 20])
+def test_a_few_events_are_not_taken_for_effects(events):
+    X = np.random.default_rng(events).normal(size=(3000, 6))
+    y = np.arange(3000) < events
+    assert np.median(BudgetRegressor(loss="poisson").fit(X, y * 1.0).predict(X)) > 0.3 * y.mean()

@@ -100,3 +100,20 @@ def test_balancing_a_rare_class_invents_no_effects():
     random = np.random.default_rng(0)
     X, y = random.normal(size=(5000, 5)), random.random(5000) < 0.02
     assert BudgetClassifier(64, class_weight="balanced").fit(X, y).n_splits_ <= 16
+
+
+def test_counts_keep_their_evidence_under_fractional_class_weights():
+    X, y = numbers(60_000, 4)
+    table = np.c_[np.digitize(X, [-0.5, 0.5]), y]
+    cells, counts = np.unique(table, axis=0, return_counts=True)
+    model = BudgetClassifier(8, class_weight="balanced")
+    expanded = model.fit(table[:, :-1], y).predict_proba(cells[:, :-1])
+    assert model.fit(cells[:, :-1], cells[:, -1], counts).n_splits_ == 8
+    assert np.abs(model.predict_proba(cells[:, :-1]) - expanded).mean() < 0.02
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_one_row_with_all_the_weight_gives_its_class(classes):
+    X, _ = numbers(400)
+    weights = np.r_[1e12 + 0.5, np.full(399, 1e-300)]
+    assert (BudgetClassifier().fit(X, np.arange(400) % classes, weights).predict(X) == 0).all()

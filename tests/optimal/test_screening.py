@@ -62,3 +62,14 @@ def test_the_seed_alone_fixes_the_result(table):
 def test_a_bad_argument_is_named(table, setting):
     with pytest.raises(ValueError, match=next(iter(setting))):
         screen_features(*table, **setting)
+
+
+@pytest.mark.parametrize("rows", [1500, 20_000])
+def test_counts_are_resampled_as_the_rows_that_they_stand_for(rows):
+    random = np.random.default_rng(0)
+    X = random.integers(0, 3, (rows, 4))
+    y = draw_labels(X[:, 0] * 12 / rows**0.5, random)
+    cells, counts = np.unique(np.c_[X, y], axis=0, return_counts=True)
+    found = screened(cells[:, :-1], cells[:, -1], sample_weight=counts, top_k=1, n_boot=200)
+    expected = screened(X, y, top_k=1, n_boot=200)
+    assert found.top_k_freq.to_dict() == pytest.approx(expected.top_k_freq.to_dict(), abs=0.08)

@@ -10,6 +10,7 @@ pub mod schema;
 mod score;
 pub mod scorecard;
 mod search;
+mod settings;
 mod simd;
 
 pub use capacity::MAX_CLASSES;

@@ -113,6 +113,10 @@ pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
     total
 }
 
+pub(crate) fn largest_magnitude(values: &[f64]) -> f64 {
+    values.iter().fold(0.0, |most, value| value.abs().max(most))
+}
+
 /// `sum += scale * term`.
 #[inline(always)]
 pub(crate) fn add_scaled(sum: &mut [f64], scale: f64, term: &[f64]) {

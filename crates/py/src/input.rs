@@ -118,11 +118,12 @@ pub struct TargetInput<'py> {
     weights: Option<PyReadonlyArray1<'py, f64>>,
     offsets: Option<PyReadonlyArray1<'py, f64>>,
     loss: String,
+    counts: Option<PyReadonlyArray1<'py, f64>>,
 }
 
 impl TargetInput<'_> {
     fn target(&self) -> PyResult<Target<'_>> {
-        let Self { values, classes, weights, offsets, loss } = self;
+        let Self { values, classes, weights, offsets, loss, counts } = self;
         let unstorable = || PyValueError::new_err(format!("the classes {classes} cannot be stored"));
         let labels: Vec<Label> = serde_json::from_str(classes).map_err(|_| unstorable())?;
         let mut target = match values {
@@ -139,6 +140,9 @@ impl TargetInput<'_> {
         };
         if let Some(weights) = weights {
             target = target.with_weights(weights.as_slice()?).or_raise()?;
+        }
+        if let Some(counts) = counts {
+            target = target.with_counts(counts.as_slice()?).or_raise()?;
         }
         match offsets {
             Some(offsets) => target.with_offsets(offsets.as_slice()?).or_raise(),

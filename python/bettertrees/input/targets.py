@@ -21,6 +21,8 @@ class Target(NamedTuple):
     weights: NDArray[np.float64] | None
     offsets: NDArray[np.float64] | None = None
     loss: str = "log_loss"
+    #: The weights before those of the classes were multiplied in, where both were given.
+    counts: NDArray[np.float64] | None = None
 
 
 def class_target(
@@ -52,7 +54,8 @@ def class_target(
         both = outputs == 1 and shares.shape == (rows, 2) and np.allclose(shares.sum(axis=1), 1, atol=1e-4)
         values = per_row("y_soft", shares[:, 1] if both else shares, rows, outputs).ravel()
     offsets = None if offset is None else per_row("offset", offset, rows, outputs).ravel()
-    return classes, Target(values, json.dumps(classes.tolist()), weights, offsets)
+    counts = None if sample_weight is None or class_weight is None else checked_weights(sample_weight, rows)
+    return classes, Target(values, json.dumps(classes.tolist()), weights, offsets, counts=counts)
 
 
 def number_target(y: object, loss: str, sample_weight: object = None, offset: object = None) -> Target:

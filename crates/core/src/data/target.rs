@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::weights::as_counts;
+use super::weights::{Repeats, are_whole, as_counts};
 use crate::error::{Result, ensure, invalid};
 use crate::schema::Label;
 
@@ -43,6 +43,7 @@ enum Outcome<'a> {
 pub struct Target<'a> {
     outcome: Outcome<'a>,
     weights: Option<Cow<'a, [f64]>>,
+    repeats: Repeats<'a>,
     /// A margin per row and output.
     pub(crate) offsets: Option<&'a [f64]>,
     pub(crate) loss: Loss,
@@ -97,7 +98,17 @@ impl<'a> Target<'a> {
 
     fn new(outcome: Outcome<'a>, loss: Loss, classes: Vec<Label>) -> Self {
         let (totals, moments) = (Vec::new(), [0.0, 1.0]);
-        Self { outcome, weights: None, offsets: None, loss, classes, totals, moments }.summed_up()
+        Self {
+            outcome,
+            weights: None,
+            repeats: Repeats::ItsWeight,
+            offsets: None,
+            loss,
+            classes,
+            totals,
+            moments,
+        }
+        .summed_up()
     }
 
     /// Names the class of the `false` rows of a binary target and that of the `true` rows.
@@ -107,11 +118,23 @@ impl<'a> Target<'a> {
         self
     }
 
-    /// Weights the rows, as [`as_counts`] says.
+    /// Weights the rows, as [`as_counts`] says. Unless all weights are whole, a sum of trees takes each
+    /// row for one observation, whatever it weighs.
     pub fn with_weights(self, weights: &'a [f64]) -> Result<Self> {
         let (given, rows) = (weights.len(), self.n_rows());
         ensure!(given == rows, "sample_weight has {given} values for {rows} rows");
-        Ok(Self { weights: Some(as_counts(weights)?), ..self }.summed_up())
+        let weights = as_counts(weights)?;
+        let repeats = if are_whole(&weights) { Repeats::ItsWeight } else { Repeats::One };
+        Ok(Self { weights: Some(weights), repeats, ..self }.summed_up())
+    }
+
+    /// Says that the fractional weights already given are these counts of rows times factors, such as
+    /// those of classes. Counts that are not whole change nothing.
+    pub fn with_counts(self, counts: &'a [f64]) -> Result<Self> {
+        let (given, rows) = (counts.len(), self.n_rows());
+        ensure!(given == rows, "there are {given} counts for {rows} rows");
+        let applies = matches!(self.repeats, Repeats::One) && are_whole(counts);
+        Ok(if applies { Self { repeats: Repeats::Given(counts), ..self } } else { self })
     }
 
     /// Adds a fixed margin to each row and output. The fitted model then needs one to predict.
@@ -273,6 +296,24 @@ impl<'a> Target<'a> {
     #[inline(always)]
     pub(crate) fn weight(&self, row: usize) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    /// The independent rows that a row with any weight stands for.
+    pub(crate) fn repeats(&self, row: usize) -> f64 {
+        match self.repeats {
+            Repeats::ItsWeight => self.weight(row),
+            Repeats::One => 1.0,
+            Repeats::Given(counts) => counts[row].max(1.0),
+        }
+    }
+
+    /// The weight that holds the evidence of one independent row, after Kish.
+    pub(crate) fn row_weight(&self) -> f64 {
+        if let Repeats::ItsWeight = self.repeats {
+            return 1.0;
+        }
+        let squares = (0..self.n_rows()).map(|row| self.weight(row).powi(2) / self.repeats(row));
+        squares.sum::<f64>() / self.totals.iter().sum::<f64>()
     }
 
     #[inline(always)]

@@ -8,6 +8,19 @@ use crate::error::{Result, ensure, invalid};
 /// squared sums stay far from overflow.
 const MAX_MEAN_WEIGHT: f64 = 1e9;
 
+/// Whether the weights can be counts of rows. Others only say how much each row matters.
+pub(super) fn are_whole(weights: &[f64]) -> bool {
+    weights.iter().all(|&weight| weight as u64 as f64 == weight)
+}
+
+/// How many independent rows each row stands for.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Repeats<'a> {
+    ItsWeight,
+    One,
+    Given(&'a [f64]),
+}
+
 /// How many rows each row counts as in a fit: 0 deletes a row and 3 makes it three. Weights whose mean
 /// over the rows that remain is below 1 are scaled to a mean of 1.
 pub fn as_counts(weights: &[f64]) -> Result<Cow<'_, [f64]>> {

@@ -11,6 +11,11 @@ impl Outcomes {
         if self.loss == Loss::SquaredError { 1e6 } else { 1.0 }
     }
 
+    /// Coefficients beyond this would take hundreds of capped steps to come back, so a solver drops them.
+    pub fn farthest_start(&self) -> f64 {
+        if self.loss == Loss::SquaredError { 1e4 } else { 30.0 }
+    }
+
     /// Replaces the margins of the rows from `start` on by their gradients, and fills in `hessians`.
     ///
     /// Among three classes or more, those are the diagonal that best stands in for the whole matrix:

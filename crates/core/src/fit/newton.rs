@@ -9,7 +9,7 @@ use crate::context::Context;
 use crate::data::Loss;
 use crate::error::Result;
 use crate::search::histogram::{RowStats, Totals, Units};
-use crate::simd::{add_scaled, dot, vectorized};
+use crate::simd::{add_scaled, dot, largest_magnitude, vectorized};
 
 /// The margins of one task, over all outputs.
 const TASK_MARGINS: usize = 4096;
@@ -97,7 +97,7 @@ impl Problem<'_> {
             descend(&mut optimum, &curvatures, &gradient);
             project(&mut optimum, &curvatures[0].factor, self.constraints)?;
             let step: Vec<f64> = optimum.iter().zip(&point).map(|(to, from)| to - from).collect();
-            let length = step.iter().fold(0.0, |length, part| part.abs().max(length));
+            let length = largest_magnitude(&step);
             let descent = -dot(&gradient, &step);
             iterations += 1;
             let arrived = length <= precision.step || descent <= 0.0;

@@ -7,7 +7,7 @@ use super::limits::Limits;
 use super::newton::{Coefficients, Expansion, Precision, Problem, interleaved};
 use super::outcomes::{Frame, mean_loss};
 use crate::context::Context;
-use crate::data::{Encoded, Loss, Table, Target};
+use crate::data::{Encoded, Table, Target};
 use crate::error::{Result, ensure, invalid};
 use crate::model::{Direction, Model, Parts};
 
@@ -128,8 +128,7 @@ pub(super) fn solve(
         context,
     };
     let mut start: Coefficients = linear.coefficients.iter().map(|own| frame.inward(own)).collect();
-    // Values far from any optimum would take hundreds of capped steps to come back.
-    let reach = if target.loss == Loss::SquaredError { 1e4 } else { 30.0 };
+    let reach = cells.outcomes.farthest_start();
     for (own, prior) in start.iter_mut().zip(cells.outcomes.prior()) {
         if (own[0] - prior).abs() > reach || own[1..].iter().any(|step| step.abs() > reach) {
             own.fill(0.0);

@@ -20,6 +20,11 @@ pub enum Direction {
 }
 
 impl Direction {
+    /// The direction that `constraints` give a feature.
+    pub(crate) fn of(feature: usize, constraints: &[(usize, Self)]) -> Option<Self> {
+        constraints.iter().find(|constraint| constraint.0 == feature).map(|constraint| constraint.1)
+    }
+
     /// 1 or -1.
     pub fn sign(self) -> f64 {
         if self == Self::Increasing { 1.0 } else { -1.0 }

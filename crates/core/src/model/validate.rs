@@ -6,6 +6,7 @@ use super::tree::Tree;
 use crate::data::Loss;
 use crate::error::{Result, ensure, invalid};
 use crate::schema::{Kind, Schema, ascends};
+use crate::simd::largest_magnitude;
 
 pub(super) fn validate(parts: &Parts) -> Result<()> {
     let schema = &parts.schema;
@@ -32,11 +33,10 @@ pub(super) fn validate(parts: &Parts) -> Result<()> {
     ensure!(parts.base.iter().all(|base| base.is_finite()), "the base must be finite");
     validate_vote(parts)?;
     let width = if parts.vote.is_some() { 1 } else { outputs };
-    let largest = |values: &[f64]| values.iter().fold(0.0, |most, value| value.abs().max(most));
-    let mut reach = largest(&parts.base);
+    let mut reach = largest_magnitude(&parts.base);
     for (index, tree) in parts.trees.iter().enumerate() {
         validate_tree(tree, schema, width).map_err(|error| invalid!("tree {index}: {error}"))?;
-        reach += largest(tree.values());
+        reach += largest_magnitude(tree.values());
     }
     ensure!(reach.is_finite(), "the leaf values are so large that their sum overflows");
     Ok(())

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::model::{Condition, Interval};
 use crate::schema::{Feature, Kind, distinct};
+use crate::simd::moved_on;
 
 /// The cells of a feature: its intervals or groups of levels, each special code, and missing values.
 #[derive(Clone, Debug)]
@@ -84,9 +85,7 @@ impl Cells {
             out.iter_mut().zip(values).for_each(|(out, &value)| *out += u32::from(value > edge));
         }
         for (cell, &code) in (self.edges.len() as u32 + 1..).zip(&self.codes) {
-            out.iter_mut()
-                .zip(values)
-                .for_each(|(out, &value)| *out = if value == code { cell } else { *out });
+            out.iter_mut().zip(values).for_each(|(out, &value)| *out = moved_on(*out, value == code, cell));
         }
     }
 

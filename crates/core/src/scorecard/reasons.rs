@@ -206,7 +206,7 @@ fn take_costliest(lost: &mut [f64], most: &mut [f64], slots: &mut [i32]) {
         for ((most, chosen), &lost) in most.iter_mut().zip(slots.iter_mut()).zip(lost) {
             let is_more = lost > *most;
             *chosen = std::hint::select_unpredictable(is_more, slot, *chosen);
-            *most = if is_more { lost } else { *most };
+            *most = most.max(lost);
         }
     }
     // Where no feature costs points, clearing the first one's gain changes no later rank.

@@ -28,6 +28,14 @@ pub(crate) struct Window<'a> {
     pub edge: usize,
 }
 
+impl Window<'_> {
+    /// Whether a finite threshold can send just the first `count` rows left.
+    pub fn is_gap(&self, count: usize) -> bool {
+        let (low, high) = (self.rows[count - 1].0, self.rows[count].0);
+        low < high && high > f64::MIN
+    }
+}
+
 /// Places `cut` in the node that holds `rows`. `refine` may move a threshold within its window, to
 /// another gap between two different values, by returning how many of its rows go left.
 pub(crate) fn place(

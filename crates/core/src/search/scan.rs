@@ -10,6 +10,11 @@ use crate::model::Side;
 /// The hessian that shrinks a bin's effect when bins are put in order.
 const EFFECT_PRIOR: f64 = 2.5;
 
+/// What the best grouping of so many levels gains on pure noise, beyond any one cut.
+pub(crate) fn grouping_charge(levels: u32) -> f64 {
+    std::f64::consts::FRAC_2_PI * f64::from(levels.saturating_sub(2))
+}
+
 /// Moves the bins of `order` to the left one by one; each stop before a bin is a cut.
 #[derive(Clone, Debug)]
 pub(crate) struct Sweep {

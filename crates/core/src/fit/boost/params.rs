@@ -3,6 +3,7 @@
 use crate::error::{Result, ensure};
 use crate::fit::cells::MAX_CUTS;
 use crate::search::optimal::{MAX_DEPTH, Rules};
+use crate::settings::{a_share, at_least_one, not_negative, within};
 
 const MAX_TREES: usize = 1000;
 const MAX_SWEEPS: usize = 100;
@@ -81,37 +82,25 @@ pub struct BoostParams {
 
 impl BoostParams {
     pub(super) fn check(&self) -> Result<()> {
-        let within = |name: &str, value: usize, least: usize, most: usize| {
-            ensure!((least..=most).contains(&value), "{name} must be from {least} to {most}, not {value}");
-            Ok(())
-        };
-        let not_negative = |name: &str, value: f64| {
-            ensure!(value.is_finite() && value >= 0.0, "{name} must be finite and not negative, not {value}");
-            Ok(())
-        };
-        let a_share = |name: &str, value: f64| {
-            ensure!(value > 0.0 && value <= 1.0, "{name} must be above 0 and at most 1, not {value}");
-            Ok(())
-        };
         let additive = matches!(self.boosting, Boosting::Additive { .. });
-        within("depth", self.depth, 1, if additive { 2 } else { MAX_DEPTH })?;
-        within("max_bins", self.max_bins, 2, 255)?;
+        within("depth", self.depth, 1..=if additive { 2 } else { MAX_DEPTH })?;
+        within("max_bins", self.max_bins, 2..=255)?;
         ensure!(!self.max_features.contains(&0), "max_features_d2 and max_features_d3 must be at least 1");
         not_negative("lam", self.lam)?;
         not_negative("min_weight", self.min_weight)?;
         a_share("learning_rate", self.learning_rate)?;
         let Stopping { max_rounds, validation_fraction: share, patience } = match self.boosting {
             Boosting::Backfitted { n_trees, extra_stumps, sweeps, .. } => {
-                within("n_trees", n_trees, 1, MAX_TREES)?;
-                within("extra_stumps", extra_stumps, 0, MAX_TREES)?;
-                return within("backfit_sweeps", sweeps, 0, MAX_SWEEPS);
+                within("n_trees", n_trees, 1..=MAX_TREES)?;
+                within("extra_stumps", extra_stumps, 0..=MAX_TREES)?;
+                return within("backfit_sweeps", sweeps, 0..=MAX_SWEEPS);
             }
             Boosting::Additive { stopping, subsample } => {
                 a_share("subsample", subsample)?;
                 stopping
             }
             Boosting::Compact { stopping, max_splits, new_cut_penalty, .. } => {
-                within("max_splits", max_splits, 1, MAX_CUTS)?;
+                within("max_splits", max_splits, 1..=MAX_CUTS)?;
                 not_negative("new_cut_penalty", new_cut_penalty)?;
                 stopping
             }
@@ -120,8 +109,8 @@ impl BoostParams {
             (0.0..1.0).contains(&share),
             "validation_fraction must be at least 0 and below 1, not {share}"
         );
-        ensure!(patience > 0, "patience must be at least 1, not 0");
-        within("max_rounds", max_rounds, 1, MAX_ROUNDS)
+        at_least_one("patience", patience)?;
+        within("max_rounds", max_rounds, 1..=MAX_ROUNDS)
     }
 
     pub(super) fn rules(&self) -> Rules {

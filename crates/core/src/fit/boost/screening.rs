@@ -4,11 +4,12 @@ use super::descent::Descent;
 use super::params::{BoostParams, Boosting};
 use crate::context::Context;
 use crate::data::{Table, Target};
-use crate::error::{Result, ensure};
+use crate::error::Result;
 use crate::model::{Split, Test};
 use crate::search::histogram::{RowStats, Totals, Units};
 use crate::search::optimal::Solver;
 use crate::search::placement::select;
+use crate::settings::{at_least_one, within};
 
 const MAX_RESAMPLES: usize = 10_000;
 
@@ -50,8 +51,8 @@ impl Screening {
     /// Screens every column, at the target's offsets if it has any.
     pub fn run(&self, table: &Table<'_>, target: &Target<'_>, context: &Context) -> Result<Vec<Screened>> {
         let Self { n_boot, top_k, min_weight, seed, .. } = *self;
-        ensure!(n_boot <= MAX_RESAMPLES, "n_boot must be from 0 to {MAX_RESAMPLES}, not {n_boot}");
-        ensure!(top_k > 0, "top_k must be at least 1, not 0");
+        within("n_boot", n_boot, 0..=MAX_RESAMPLES)?;
+        at_least_one("top_k", top_k)?;
         let stumps = BoostParams {
             boosting: Boosting::Backfitted { n_trees: 1, extra_stumps: 0, sweeps: 0, greedy: false },
             depth: 1,
@@ -70,7 +71,7 @@ impl Screening {
             let (mut ranks, mut leads, mut thresholds) =
                 (vec![0.0; width], vec![0.0; width], vec![Vec::new(); width]);
             for _ in 0..n_boot {
-                let cuts = resampled_cuts(&descent, &mut random)?;
+                let cuts = resampled_cuts(&descent, target, &mut random)?;
                 let mut gains: Vec<f64> = cuts.iter().map(|cut| cut.0).collect();
                 gains.sort_by(|a, b| b.total_cmp(a));
                 for (feature, (gain, split)) in cuts.iter().enumerate() {
@@ -104,9 +105,14 @@ fn best_cuts(solver: &Solver<'_>, rows: &[u32]) -> Result<Vec<(f64, Option<Split
     solver.context.map(rows.len() * width, 0..width, best)?.into_iter().collect()
 }
 
-/// The best cuts when each row counts a Poisson number of times.
-fn resampled_cuts(descent: &Descent<'_>, random: &mut fastrand::Rng) -> Result<Vec<(f64, Option<Split>)>> {
-    let counts: Vec<f64> = descent.rows.iter().map(|_| poisson(random)).collect();
+/// The best cuts when each independent row counts a Poisson number of times.
+fn resampled_cuts(
+    descent: &Descent<'_>,
+    target: &Target<'_>,
+    random: &mut fastrand::Rng,
+) -> Result<Vec<(f64, Option<Split>)>> {
+    let repeats = descent.binned.sample.rows.iter().map(|&row| target.repeats(row as usize));
+    let counts: Vec<f64> = repeats.map(|repeats| poisson(repeats, random) / repeats).collect();
     let repeated = |(&stats, &count): (&RowStats, &f64)| {
         let Totals { gradient, hessian, weight } = descent.outcomes.units.restore(stats);
         Totals { gradient: gradient * count, hessian: hessian * count, weight: weight * count }
@@ -118,10 +124,15 @@ fn resampled_cuts(descent: &Descent<'_>, random: &mut fastrand::Rng) -> Result<V
     best_cuts(&Solver { stats: &stats, units, ..descent.solver() }, &rows)
 }
 
-/// A draw with mean 1.
-fn poisson(random: &mut fastrand::Rng) -> f64 {
+/// For a large mean, the normal distribution stands in.
+fn poisson(mean: f64, random: &mut fastrand::Rng) -> f64 {
+    if mean > 32.0 {
+        let normal = (0..12).map(|_| random.f64() - 0.5).sum::<f64>();
+        return (mean + mean.sqrt() * normal).max(0.0);
+    }
+    let least = (-mean).exp();
     let products = std::iter::successors(Some(random.f64()), |product| Some(product * random.f64()));
-    products.take_while(|&product| product > std::f64::consts::E.recip()).count() as f64
+    products.take_while(|&product| product > least).count() as f64
 }
 
 fn threshold(split: &Option<Split>) -> Option<f64> {

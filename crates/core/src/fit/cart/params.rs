@@ -3,6 +3,7 @@
 use crate::capacity::MAX_TREES;
 use crate::error::{Result, ensure};
 use crate::model::Direction;
+use crate::settings::{a_share, not_negative, within};
 
 /// What a cut is judged by.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -113,10 +114,8 @@ impl CartParams {
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        let bins = self.max_bins.unwrap_or(2);
-        ensure!((2..=255).contains(&bins), "max_bins must be from 2 to 255, not {bins}");
-        let trees = self.forest.map_or(1, |forest| forest.n_trees);
-        ensure!((1..=MAX_TREES).contains(&trees), "n_estimators must be from 1 to {MAX_TREES}, not {trees}");
+        within("max_bins", self.max_bins.unwrap_or(2), 2..=255)?;
+        within("n_estimators", self.forest.map_or(1, |forest| forest.n_trees), 1..=MAX_TREES)?;
         for (name, count) in [
             ("max_depth", self.max_depth),
             ("max_leaf_nodes", self.max_leaves),
@@ -124,8 +123,7 @@ impl CartParams {
             ("max_feature_repeats", self.max_feature_repeats),
             ("max_samples", self.forest.and_then(|forest| forest.draws)),
         ] {
-            let most = u32::MAX as usize;
-            ensure!(count.is_none_or(|count| (1..=most).contains(&count)), "{name} must be from 1 to {most}");
+            within(name, count.unwrap_or(1), 1..=u32::MAX as usize)?;
         }
         for (name, value) in [
             ("min_samples_split", self.min_split_weight),
@@ -138,11 +136,11 @@ impl CartParams {
             ("leaf_smoothing", self.smoothing),
             ("leaf_shrinkage", self.shrinkage),
         ] {
-            check_amount(name, value)?;
+            not_negative(name, value)?;
         }
         if let Criterion::Precision { goal, min_support, .. } = self.criterion {
-            ensure!(goal > 0.0 && goal <= 1.0, "min_precision must be above 0 and at most 1, not {goal}");
-            check_amount("min_support", min_support)?;
+            a_share("min_precision", goal)?;
+            not_negative("min_support", min_support)?;
         }
         ensure!(
             self.forest.is_none_or(|forest| forest.draws.is_some() || !forest.out_of_bag),
@@ -156,11 +154,6 @@ impl CartParams {
     }
 
     pub(super) fn direction(&self, feature: usize) -> Option<Direction> {
-        self.monotone.iter().find(|constraint| constraint.0 == feature).map(|constraint| constraint.1)
+        Direction::of(feature, &self.monotone)
     }
-}
-
-pub(super) fn check_amount(name: &str, value: f64) -> Result<()> {
-    ensure!(value.is_finite() && value >= 0.0, "{name} must be finite and not negative, not {value}");
-    Ok(())
 }

@@ -8,12 +8,13 @@ use fastrand::Rng;
 use super::finish::settle_values;
 use super::grow::grow;
 use super::objective::Row;
-use super::params::{CartParams, check_amount};
+use super::params::CartParams;
 use super::training::Training;
 use crate::context::Context;
 use crate::data::{Table, Target};
 use crate::error::{Result, ensure};
 use crate::model::Tree;
+use crate::settings::not_negative;
 
 /// A leaf that rules out the true class costs no more than this probability would.
 const MIN_PROBABILITY: f64 = 1e-15;
@@ -49,7 +50,7 @@ impl CartParams {
             !grid.shrinkages.is_empty() && !grid.folds.is_empty(),
             "shrinkage_grid and cv cannot be empty"
         );
-        grid.shrinkages.iter().try_for_each(|&shrinkage| check_amount("shrinkage_grid", shrinkage))?;
+        grid.shrinkages.iter().try_for_each(|&shrinkage| not_negative("shrinkage_grid", shrinkage))?;
         let largest = Self { max_leaves: grid.leaves.iter().copied().max(), ..self.clone() };
         Training::run(&largest, table, target, context, |training| {
             let work = table.n_rows() * table.n_columns();

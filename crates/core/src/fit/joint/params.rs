@@ -3,10 +3,11 @@
 use super::scores::ScoreMethod;
 use crate::error::{Result, ensure};
 use crate::model::{Combine, Decision, MAX_CELLS};
+use crate::settings::{at_least_one, within};
 
 const MAX_BINS: usize = 250;
 const MAX_REPETITIONS: usize = 1000;
-const MAX_TREES: usize = 100_000;
+const MAX_TREES_PER_CLASS: usize = 100_000;
 /// Keeps the products of row counts within 64 bits.
 const MAX_SAMPLE: usize = 50_000_000;
 
@@ -84,23 +85,18 @@ pub struct JointParams {
 
 impl JointParams {
     pub(super) fn check(&self, n_features: usize) -> Result<()> {
-        for (name, value, least, most) in [
-            ("n_estimators", self.n_estimators, 1, MAX_TREES),
-            ("max_eval_fit", self.max_eval_fit, 1, usize::MAX),
-            ("min_eval_fit", self.min_eval_fit, 1, usize::MAX),
-            ("n_rep", self.n_rep, 1, MAX_REPETITIONS),
-            ("n_cat", self.n_cat, 2, MAX_BINS),
-            ("n_dims", self.n_dims, 1, usize::MAX),
-        ] {
-            ensure!(value >= least, "{name} must be at least {least}, not {value}");
-            ensure!(value <= most, "{name} must be at most {most}, not {value}");
-        }
+        within("n_estimators", self.n_estimators, 1..=MAX_TREES_PER_CLASS)?;
+        at_least_one("max_eval_fit", self.max_eval_fit)?;
+        at_least_one("min_eval_fit", self.min_eval_fit)?;
+        within("n_rep", self.n_rep, 1..=MAX_REPETITIONS)?;
+        within("n_cat", self.n_cat, 2..=MAX_BINS)?;
+        at_least_one("n_dims", self.n_dims)?;
         for (name, value) in [
             ("smoothing", self.smoothing),
             ("min_split_improvement", self.min_split_improvement),
             ("spore_diff", self.spore_diff),
         ] {
-            ensure!((0.0..=1e100).contains(&value), "{name} must be finite and not negative, not {value}");
+            ensure!((0.0..=1e100).contains(&value), "{name} must be from 0 to 1e100, not {value:?}");
         }
         let Self {
             frac_eval_cat: share, pair_corr_min_main: main, max_eval_fit, min_eval_fit, n_cat, ..

@@ -6,7 +6,7 @@ mod sketch;
 mod subspace;
 
 use leaves::Leaves;
-use newton::{Problem, longest, mean_run};
+use newton::{Problem, mean_run};
 use subspace::Subspace;
 
 use super::cells::Linear;
@@ -18,7 +18,7 @@ use crate::context::Context;
 use crate::data::{Encoded, Target};
 use crate::error::{Result, ensure, invalid};
 use crate::model::Model;
-use crate::simd::add_scaled;
+use crate::simd::{add_scaled, largest_magnitude};
 
 /// Refits `model` under its own penalty. Its cuts keep their gains.
 pub(super) fn solve(
@@ -86,8 +86,7 @@ fn starting_point(linear: &Linear, frame: Frame, outcomes: &Outcomes, free: &Sub
         .step_by(free.size())
         .zip(outcomes.prior())
         .for_each(|(intercept, prior)| *intercept -= prior);
-    // Values far from any optimum would take hundreds of capped steps to come back.
-    if longest(&excess) <= 30.0 {
+    if largest_magnitude(&excess) <= outcomes.farthest_start() {
         let outputs = outcomes.n_outputs();
         let centres = outputs > 1 && free.dimensions() == free.size();
         excess = if centres { mean_run(&start, free.size()).repeat(outputs) } else { Vec::new() };

@@ -6,7 +6,7 @@ use super::subspace::Subspace;
 use crate::context::Context;
 use crate::error::{Result, invalid};
 use crate::fit::outcomes::Outcomes;
-use crate::simd::{add_scaled, dot, vectorized};
+use crate::simd::{add_scaled, dot, largest_magnitude, vectorized};
 
 const MAX_NEWTON_STEPS: usize = 200;
 const MAX_PRODUCTS: usize = 300;
@@ -51,7 +51,7 @@ impl Problem<'_> {
             add_scaled(&mut gradient, 1.0, &self.ridge(&point));
             self.free.project(&mut gradient);
             let step = self.newton_step(&gradient, &self.curvature(&margins, &hessians), &sketch)?;
-            let (length, descent) = (longest(&step), -dot(&gradient, &step));
+            let (length, descent) = (largest_magnitude(&step), -dot(&gradient, &step));
             if length <= TOLERANCE {
                 add_scaled(&mut point, 1.0, &step);
                 return Ok(point);
@@ -155,10 +155,6 @@ impl Problem<'_> {
         }
         Ok(step)
     }
-}
-
-pub(super) fn longest(values: &[f64]) -> f64 {
-    values.iter().fold(0.0, |most, value| value.abs().max(most))
 }
 
 /// The mean of the runs of this length.

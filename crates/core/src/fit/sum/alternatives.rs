@@ -14,6 +14,7 @@ use crate::model::{Model, Region, Split};
 use crate::search::bins::Binned;
 use crate::search::placement::{Placed, Window, place, select};
 use crate::search::sample::Sample;
+use crate::settings::at_least_one;
 
 const SAMPLE_SIZE: f64 = 12_288.0;
 /// Few, because thresholds are refined on the raw values.
@@ -46,7 +47,7 @@ impl Model {
         context: &Context,
     ) -> Result<Vec<Alternative>> {
         let own = self.inner_node(tree, node)?;
-        ensure!(top > 0, "top must be at least 1");
+        at_least_one("top", top)?;
         ensure!(epsilon >= 0.0, "epsilon must not be negative, not {epsilon}");
         let data = self.training_data(table, target, (0..self.schema().features.len()).collect())?;
         context.enter(|| {

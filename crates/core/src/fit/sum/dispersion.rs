@@ -10,8 +10,8 @@ use crate::fit::newton::Problem;
 const LEAST_DISPERSION: f64 = 1e-8;
 
 /// Under a log link, a steep mean that is not yet fitted leaves a few rows with nearly all the squared
-/// residual, and no first cut could pay. So one draw counts for at most this share of it, or in a small
-/// table for this many ordinary ones.
+/// residual, and no first cut could pay. So one draw counts for at most this share of it, or where few
+/// are above zero, for this many ordinary ones.
 const MOST_SHARE: f64 = 0.125;
 const MOST_DRAWS: f64 = 16.0;
 const MOST_PASSES: usize = 8;
@@ -36,10 +36,12 @@ pub(super) fn dispersions(grower: &Grower<'_>, problem: &Problem<'_>, sketch: &S
             [sampled, whole * row_weight, hessians.iter().sum()]
         })
     };
+    let above_zero = outcomes.by_class[1].iter().zip(draws).map(|(&sum, draws)| f64::from(sum > 0.0) * draws);
+    let share = MOST_SHARE.max(MOST_DRAWS / information.min(above_zero.sum()));
     let mut sums = survey(f64::INFINITY)?;
     for _ in 0..if outcomes.loss == Loss::SquaredError { 0 } else { MOST_PASSES } {
         let before = sums[0];
-        sums = survey(MOST_SHARE.max(MOST_DRAWS / information) * before)?;
+        sums = survey(share * before)?;
         if sums[0] >= 0.9 * before {
             break;
         }

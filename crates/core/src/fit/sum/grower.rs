@@ -50,11 +50,13 @@ impl<'a> Grower<'a> {
         let sample = &binned.sample;
         let stride = sample.strides.iter().copied().fold(1.0, f64::max);
         let mut outcomes = Outcomes::of_sample(target, sample);
-        let importance = importance(target);
-        let draws = if importance.is_some() { vec![1.0; sample.len()] } else { sample.counts.clone() };
-        let row_weight = importance.unwrap_or(1.0);
-        let mut information =
-            sample.counts.iter().sum::<f64>().min(target.totals.iter().sum::<f64>() / row_weight);
+        let draws = |index: usize| match sample.strides[usize::from(sample.classes[index])] {
+            1.0 => target.repeats(sample.rows[index] as usize),
+            _ => target.repeats(sample.rows[index] as usize).min(sample.counts[index]),
+        };
+        let (draws, row_weight): (Vec<f64>, _) =
+            ((0..sample.len()).map(draws).collect(), target.row_weight());
+        let mut information = draws.iter().sum::<f64>().min(target.totals.iter().sum::<f64>() / row_weight);
         if target.loss == Loss::LogLoss {
             let factors = class_factors(&outcomes, &draws, balance);
             outcomes = outcomes.reweighted(&factors);
@@ -90,17 +92,8 @@ impl<'a> Grower<'a> {
 
     /// 1 or -1 for a monotone feature, else 0.
     pub fn monotone_sign(&self, feature: usize) -> f64 {
-        let found = self.monotone.iter().find(|constraint| constraint.0 == feature);
-        found.map_or(0.0, |constraint| constraint.1.sign())
+        Direction::of(feature, self.monotone).map_or(0.0, Direction::sign)
     }
-}
-
-/// Weights that are not all whole cannot be counts of rows, and only say how much each row matters.
-/// For those, this is the weight that holds the evidence of one row, after Kish.
-fn importance(target: &Target<'_>) -> Option<f64> {
-    let weights = || (0..target.n_rows()).map(|row| target.weight(row));
-    let are_counts = weights().all(|weight| weight as u64 as f64 == weight);
-    (!are_counts).then(|| weights().map(|weight| weight * weight).sum::<f64>() / weights().sum::<f64>())
 }
 
 /// What each class's weight is multiplied by in the search. `balance` moves the classes' totals from
@@ -108,7 +101,9 @@ fn importance(target: &Target<'_>) -> Option<f64> {
 fn class_factors(outcomes: &Outcomes, draws: &[f64], balance: f64) -> Vec<f64> {
     let strides: Vec<f64> =
         outcomes.weights.iter().zip(draws).map(|(weight, draws)| weight / draws).collect();
-    let totals = || outcomes.totals.iter().map(|total| total.max(1e-300));
+    // A class of next to no weight must not make the others' factors overflow.
+    let least = 1e-12 * outcomes.totals.iter().sum::<f64>();
+    let totals = || outcomes.totals.iter().map(|total| total.max(least));
     let tilts: Vec<f64> = totals().map(|total| total.powf(-balance)).collect();
     let tilted: Vec<f64> = totals().zip(&tilts).map(|(total, tilt)| total * tilt).collect();
     let variance = |(weights, tilt): (&Vec<f64>, &f64)| dot(weights, &strides) * tilt * tilt;
@@ -116,8 +111,8 @@ fn class_factors(outcomes: &Outcomes, draws: &[f64], balance: f64) -> Vec<f64> {
     let (total, all_variance) = (tilted.iter().sum::<f64>(), variances.iter().sum::<f64>());
     // The variance of a class's gradient over its hessian, in a model without trees.
     let ratio = |(own, variance): (&f64, &f64)| {
-        let rest = (total - own).max(1e-300);
-        (variance / own * rest + (all_variance - variance) / rest * own) / total
+        let rest = (total - own).max(1e-12 * total);
+        (variance / own * rest + (all_variance - variance).max(0.0) / rest * own) / total
     };
     let dispersion = tilted.iter().zip(&variances).map(ratio).sum::<f64>() / tilted.len() as f64;
     tilts.iter().map(|tilt| tilt / dispersion.max(1e-300)).collect()

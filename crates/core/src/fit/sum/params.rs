@@ -5,6 +5,7 @@ use crate::error::{Result, ensure};
 use crate::fit::cells::{MAX_CUTS, most_cuts};
 use crate::model::Direction;
 use crate::search::oblique::Oblique;
+use crate::settings::{a_share, at_least_one, not_negative, within};
 
 /// How cuts are chosen.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -78,10 +79,7 @@ impl SumParams {
 
     pub(super) fn check(&self, target: &Target<'_>) -> Result<()> {
         let Self { max_splits, min_weight, .. } = *self;
-        ensure!(
-            (1..=MAX_CUTS).contains(&max_splits),
-            "max_splits must be from 1 to {MAX_CUTS}, not {max_splits}"
-        );
+        within("max_splits", max_splits, 1..=MAX_CUTS)?;
         let (classes, most) = (target.classes.len(), most_cuts(target.n_outputs()));
         ensure!(
             max_splits <= most,
@@ -91,16 +89,14 @@ impl SumParams {
             classes <= 2 || self.monotone.is_empty(),
             "monotone constraints need two classes, not {classes}"
         );
-        ensure!(self.max_trees != Some(0), "max_trees must be at least 1, not 0");
-        ensure!(self.max_depth != Some(0), "max_depth must be at least 1, not 0");
-        let bins = self.max_bins.unwrap_or(2);
-        ensure!((2..=255).contains(&bins), "max_bins must be from 2 to 255, not {bins}");
-        for (name, value) in [("lam", self.lam.unwrap_or(0.0)), ("min_weight", min_weight)] {
-            ensure!(value.is_finite() && value >= 0.0, "{name} must be finite and not negative, not {value}");
-        }
+        at_least_one("max_trees", self.max_trees.unwrap_or(1))?;
+        at_least_one("max_depth", self.max_depth.unwrap_or(1))?;
+        within("max_bins", self.max_bins.unwrap_or(2), 2..=255)?;
+        not_negative("lam", self.lam.unwrap_or(0.0))?;
+        not_negative("min_weight", min_weight)?;
         if let Search::Stepwise(Stepwise { learning_rate, max_delta_step, .. }) = self.search {
-            let (rate, cap) = (learning_rate.unwrap_or(1.0), max_delta_step.unwrap_or(1.0));
-            ensure!(rate > 0.0 && rate <= 1.0, "learning_rate must be above 0 and at most 1, not {rate}");
+            a_share("learning_rate", learning_rate.unwrap_or(1.0))?;
+            let cap = max_delta_step.unwrap_or(1.0);
             ensure!(cap > 0.0, "max_delta_step must be positive, not {cap}");
             ensure!(classes == 2, "Only binary classification is supported by the stepwise search");
             ensure!(self.monotone.is_empty(), "monotone constraints need the corrective search");

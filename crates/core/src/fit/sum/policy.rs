@@ -2,6 +2,7 @@
 //! the effects found so far, and nothing else about a table.
 
 use crate::data::{Loss, Target};
+use crate::search::scan::grouping_charge;
 
 /// Coefficients this large are as far as the quadratic model of a cut is believed.
 pub(super) const MAX_STEP: f64 = 4.0;
@@ -119,8 +120,7 @@ impl Policy {
     pub fn charge(self, deep: bool, thresholds: usize, levels: u32, in_use: bool) -> f64 {
         let search = match levels {
             0 => (if in_use { 0.1 } else { 0.5 }) * (thresholds.max(1) as f64).ln(),
-            // The best grouping of pure noise gains 2 / pi per level.
-            _ => std::f64::consts::FRAC_2_PI * f64::from(levels.saturating_sub(2)),
+            _ => grouping_charge(levels),
         };
         // Each further class has a step of its own, which gains about 1 from noise and costs as much again.
         let freedom = self.classes.max(2) as f64 - 1.0;

@@ -60,11 +60,10 @@ impl Candidate {
             .map(effect)
             .fold([0.0; 2], |sum, row| [sum[0] - row[0], sum[1] - row[1]]);
         let mut best = (charge, window.edge);
-        for (count, pair) in (1..).zip(window.rows.windows(2)) {
-            let row = effect(&pair[0]);
+        for (count, row) in (1..window.rows.len()).zip(window.rows.iter().map(effect)) {
             (weight, gain) = (weight + row[0], gain + row[1]);
-            let separable = pair[0].0 < pair[1].0 && pair[1].0 > f64::MIN;
-            if separable && (left.weight + weight).min(right.weight - weight) >= grower.min_weight {
+            if window.is_gap(count) && (left.weight + weight).min(right.weight - weight) >= grower.min_weight
+            {
                 let gain = if parting == Some(count) && gain > 0.0 { f64::INFINITY } else { gain };
                 best = if gain > best.0 { (gain, count) } else { best };
             }

@@ -13,7 +13,8 @@ use super::bins::Binned;
 use super::histogram::{RowStats, Totals, Units, totals_by_bin};
 use super::scan::Scan;
 use crate::context::Context;
-use crate::error::{Result, ensure};
+use crate::error::Result;
+use crate::settings::{at_least_one, within};
 
 const MOST_FEATURES: usize = 16;
 const MOST_SUBSETS: usize = 1000;
@@ -35,16 +36,9 @@ pub struct Oblique {
 impl Oblique {
     pub(crate) fn check(self) -> Result<()> {
         let Self { max_features, n_subsets, cost } = self;
-        ensure!(
-            (1..=MOST_FEATURES).contains(&max_features),
-            "max_oblique_features must be from 1 to {MOST_FEATURES}, not {max_features}"
-        );
-        ensure!(
-            (1..=MOST_SUBSETS).contains(&n_subsets),
-            "n_subsets must be from 1 to {MOST_SUBSETS}, not {n_subsets}"
-        );
-        ensure!(cost > 0, "oblique_cost must be at least 1, not 0");
-        Ok(())
+        within("max_oblique_features", max_features, 1..=MOST_FEATURES)?;
+        within("n_subsets", n_subsets, 1..=MOST_SUBSETS)?;
+        at_least_one("oblique_cost", cost)
     }
 }
 

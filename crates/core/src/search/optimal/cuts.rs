@@ -1,10 +1,8 @@
 //! The cuts that one feature offers in one node.
 
-use std::f64::consts::FRAC_2_PI;
-
 use super::{Solver, first_best};
 use crate::search::histogram::totals_by_bin;
-use crate::search::scan::{Scan, Stop, Sweep};
+use crate::search::scan::{Scan, Stop, Sweep, grouping_charge};
 
 /// Up to this many levels, missing values being one, every grouping is tried: 31 of them.
 const MAX_LEVELS_IN_ANY_GROUPING: usize = 6;
@@ -58,8 +56,7 @@ impl Cuts {
         };
         let stops = (0..scan.sweeps.len()).flat_map(|sweep| scan.stops(sweep, rules.min_weight));
         let stops: Vec<Stop> = stops.filter(parts_slots).collect();
-        // The best grouping of pure noise gains 2 / pi per level.
-        let charge = if many_levels { FRAC_2_PI * f64::from(scan.levels.saturating_sub(2)) } else { 0.0 };
+        let charge = if many_levels { grouping_charge(scan.levels) } else { 0.0 };
         let worth = |stop: &Stop| rules.score(stop.left) + rules.score(scan.total - stop.left) - charge;
         let best = first_best(stops.iter().map(worth).zip(0..))?;
         Some(Self { feature, scan, stops, slots, charge, best })

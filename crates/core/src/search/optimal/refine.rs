@@ -11,11 +11,7 @@ type ByNode = [RowStats; 2 << MAX_DEPTH];
 /// How many rows of `window` go left of the root of `plan` in the tree that is worth most.
 pub(super) fn best_gap(solver: &Solver<'_>, plan: &Plan, rows: &[u32], window: &Window<'_>) -> usize {
     let Solver { binned, stats, units, rules, .. } = solver;
-    let is_gap = |count: usize| {
-        let (low, high) = (window.rows[count - 1].0, window.rows[count].0);
-        low < high && high > f64::MIN
-    };
-    if !(1..window.rows.len()).any(|count| count != window.edge && is_gap(count)) {
+    if !(1..window.rows.len()).any(|count| count != window.edge && window.is_gap(count)) {
         return window.edge;
     }
     let side = |plan: &Plan, row: u32| {
@@ -53,7 +49,7 @@ pub(super) fn best_gap(solver: &Solver<'_>, plan: &Plan, rows: &[u32], window: &
     window.rows[..window.edge].iter().for_each(|&(_, row)| move_to(&mut totals, row, 1));
     for count in 1..window.rows.len() {
         move_to(&mut totals, window.rows[count - 1].1, 0);
-        if is_gap(count) {
+        if window.is_gap(count) {
             let worth = worth(&totals);
             best = if worth > best.0 { (worth, count) } else { best };
         }
