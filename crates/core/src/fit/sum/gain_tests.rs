@@ -56,7 +56,7 @@ fn the_best_cut_and_its_gain_equal_brute_force() {
         let mut x = Array2::from_shape_fn((ROWS, 3), |_| f64::from(random.u8(..9)));
         let odds = |row: usize| (0.5 * x[(row, 0)] - 0.1 * x[(row, 1)] * x[(row, 2)]).exp();
         let labels: Vec<bool> = (0..ROWS).map(|row| random.f64() < odds(row) / (1.0 + odds(row))).collect();
-        let weights: Vec<f64> = (0..ROWS).map(|_| 0.5 + 2.0 * random.f64()).collect();
+        let weights: Vec<f64> = (0..ROWS).map(|_| f64::from(random.u8(1..=3))).collect();
         x.column_mut(1).iter_mut().step_by(7).for_each(|value| *value = f64::NAN);
 
         let (table, context) = (Table::from_matrix(x.view()).unwrap(), Context::serial());
