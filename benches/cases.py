@@ -74,6 +74,12 @@ WIDE = "2,000 columns"
 CASES = [*CHANGES, WIDE]
 
 
+def add_cases_option(parser):
+    parser.add_argument(
+        "--cases", nargs="+", choices=CASES, default=CASES, metavar="CASE", help="%(choices)s"
+    )
+
+
 def make_case(name, rows, task="binary"):
     """The wide table has a twentieth of the rows."""
     return plain(rows // 20, task, 2_000) if name == WIDE else CHANGES[name](plain(rows, task))

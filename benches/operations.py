@@ -21,7 +21,7 @@ import onnx  # noqa: F401  Otherwise the first export would pay for it.
 import pandas as pd
 import shap
 import xgboost
-from cases import CASES, make_case
+from cases import add_cases_option, make_case
 from peers import RATE, boosters, forests
 from threadpoolctl import threadpool_limits
 from timing import OURS, best_times, median_and_worst, row, show, show_markdown
@@ -145,7 +145,6 @@ def on_copies(operation, pickled):
 
 
 def operated(label, case, models, folder, explained=EXPLAINED):
-    models = {name: model for name, model in models.items() if name in LIBRARIES}
     pickled = {name: pickle.dumps(model) for name, model in models.items()}
     offers = {
         name: LIBRARIES[name](case, folder / f"{name}.json", case.X_test[:explained]) | pickling(model)
@@ -230,9 +229,7 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (models, processes)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--only", choices=parts)
-    parser.add_argument(
-        "--cases", nargs="+", choices=CASES, default=CASES, metavar="CASE", help="%(choices)s"
-    )
+    add_cases_option(parser)
     chosen = parser.parse_args()
     warnings.filterwarnings("ignore", ".*`updater` parameter")
     os.environ["OMP_NUM_THREADS"] = "1"

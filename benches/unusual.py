@@ -14,7 +14,7 @@ from functools import partial
 from multiprocessing import get_context
 
 import numpy as np
-from cases import CASES, make_case
+from cases import add_cases_option, make_case
 from lineup import LINEUP, ours
 from memory import with_peak
 from peers import able
@@ -104,9 +104,7 @@ if __name__ == "__main__":
     parser.add_argument(
         "--models", nargs="+", choices=LINEUP, default=LINEUP, metavar="MODEL", help="%(choices)s"
     )
-    parser.add_argument(
-        "--cases", nargs="+", choices=CASES, default=CASES, metavar="CASE", help="%(choices)s"
-    )
+    add_cases_option(parser)
     parser.add_argument("--rows", type=int, help="in place of each estimator's own number")
     chosen = parser.parse_args()
     warnings.filterwarnings("ignore", "X does not have valid feature names")

@@ -111,7 +111,7 @@ def test_near_copies_of_a_feature_give_way_to_one():
         plain, chosen = (make(10).fit(*table(seed)) for make in (BudgetClassifier, RashomonFIGSClassifier))
         saved.append(len(used_features(plain)) - len(used_features(chosen)))
         assert loss(chosen, *table(seed)) <= 1.005 * loss(plain, *table(seed))
-        assert loss(chosen, *table(0)) <= 1.015 * loss(plain, *table(0))
+        assert loss(chosen, *table(0)) <= 1.01 * loss(plain, *table(0))
     assert min(saved) >= 0
     assert np.mean(saved) >= 0.75
 

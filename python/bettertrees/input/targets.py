@@ -43,7 +43,8 @@ def class_target(
         positions = positions_among(classes, labels)
     else:
         classes, positions = two_classes(labels) if only_two else any_classes(labels)
-    weights = class_weighted(positions, classes, sample_weight, class_weight)
+    given = None if sample_weight is None else checked_weights(sample_weight, len(labels))
+    weights = class_weighted(positions, classes, given, class_weight)
     if len(classes) > 2 and weights is not None and y_soft is None and not is_refit:
         classes, positions = _classes_with_weight(classes, positions, weights)
     rows, outputs = len(labels), 1 if len(classes) == 2 else len(classes)
@@ -54,7 +55,7 @@ def class_target(
         both = outputs == 1 and shares.shape == (rows, 2) and np.allclose(shares.sum(axis=1), 1, atol=1e-4)
         values = per_row("y_soft", shares[:, 1] if both else shares, rows, outputs).ravel()
     offsets = None if offset is None else per_row("offset", offset, rows, outputs).ravel()
-    counts = None if sample_weight is None or class_weight is None else checked_weights(sample_weight, rows)
+    counts = None if class_weight is None else given
     return classes, Target(values, json.dumps(classes.tolist()), weights, offsets, counts=counts)
 
 

@@ -30,10 +30,9 @@ def as_counts(weights: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def class_weighted(
-    positions: NDArray[Any], classes: NDArray[Any], sample_weight: object, class_weight: object
+    positions: NDArray[Any], classes: NDArray[Any], weights: NDArray[np.float64] | None, class_weight: object
 ) -> NDArray[np.float64] | None:
-    """Each row's weight times its class's; ``None`` if neither is given."""
-    weights = None if sample_weight is None else checked_weights(sample_weight, len(positions))
+    """Each row's checked weight times its class's; ``None`` if neither is given."""
     if class_weight is None:
         return weights
     if isinstance(class_weight, str) and class_weight == "balanced":

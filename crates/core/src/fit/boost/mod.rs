@@ -70,7 +70,7 @@ impl BoostParams {
         })?;
         let Boosting::Compact { refit: true, .. } = self.boosting else { return Ok(boosted) };
         let refitted = boosted.model.refit_leaves(table, target, &Refit::default(), context)?;
-        Ok(Boosted { model: Model::new(Parts { edits: Vec::new(), ..refitted.parts().clone() })?, ..boosted })
+        Ok(Boosted { model: refitted.without_edits()?, ..boosted })
     }
 
     /// Bins every row, and gives `work` the model without trees and a descent that starts there.

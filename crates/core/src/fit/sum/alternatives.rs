@@ -100,7 +100,7 @@ impl Model {
         let binned =
             Binned::new(data, self.schema(), Sample::draw(target, SAMPLE_SIZE, 0), BINS, 0, context)?;
         let params = SumParams::budget(self.n_cuts());
-        let grower = Grower::new(self, target, &binned, &params, 0.0, context)?;
+        let grower = Grower::new(self, target, &binned, &params, 0.0, context);
         let sketch = sketch_of(&without, &linear, target, &grower);
         let local = Local::new(&grower, sketch, self.parts().lam.or(Some(DEFAULT_LAM)))?;
         let leaf = linear.nodes[tree][node];

@@ -30,7 +30,7 @@ pub(super) fn fit(
         let sample = Sample::draw(target, size, params.seed);
         let max_bins = params.max_bins.unwrap_or(policy.max_bins());
         let binned = Binned::new(data, empty.schema(), sample, max_bins, params.seed, context)?;
-        let grower = Grower::new(empty, target, &binned, params, policy.balance(), context)?;
+        let grower = Grower::new(empty, target, &binned, params, policy.balance(), context);
         let Local { sketch, .. } = search(&grower)?;
         // Where a rule parts the classes perfectly, every row has a say in its exact thresholds.
         if size < f64::MAX && !binned.sample.is_complete() && sketch.separates(&grower) {

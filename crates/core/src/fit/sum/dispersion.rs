@@ -36,14 +36,17 @@ pub(super) fn dispersions(grower: &Grower<'_>, problem: &Problem<'_>, sketch: &S
             [sampled, whole * row_weight, hessians.iter().sum()]
         })
     };
-    let above_zero = outcomes.by_class[1].iter().zip(draws).map(|(&sum, draws)| f64::from(sum > 0.0) * draws);
-    let share = MOST_SHARE.max(MOST_DRAWS / information.min(above_zero.sum()));
     let mut sums = survey(f64::INFINITY)?;
-    for _ in 0..if outcomes.loss == Loss::SquaredError { 0 } else { MOST_PASSES } {
-        let before = sums[0];
-        sums = survey(share * before)?;
-        if sums[0] >= 0.9 * before {
-            break;
+    if outcomes.loss != Loss::SquaredError {
+        let above_zero =
+            outcomes.by_class[1].iter().zip(draws).map(|(&sum, draws)| f64::from(sum > 0.0) * draws);
+        let share = MOST_SHARE.max(MOST_DRAWS / information.min(above_zero.sum()));
+        for _ in 0..MOST_PASSES {
+            let before = sums[0];
+            sums = survey(share * before)?;
+            if sums[0] >= 0.9 * before {
+                break;
+            }
         }
     }
     let [sampled, whole, hessian] = sums;

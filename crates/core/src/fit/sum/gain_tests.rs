@@ -66,7 +66,7 @@ fn the_best_cut_and_its_gain_equal_brute_force() {
         let data = Encoded::new(&table, model.schema(), 0..3).unwrap();
         let binned =
             Binned::new(&data, model.schema(), Sample::draw(&target, f64::MAX, 0), 63, 0, &context).unwrap();
-        let grower = Grower::new(&model, &target, &binned, &params, 0.0, &context).unwrap();
+        let grower = Grower::new(&model, &target, &binned, &params, 0.0, &context);
 
         let mut sketch = grower.empty_sketch();
         // Past 13 cuts the slots fill a second block.

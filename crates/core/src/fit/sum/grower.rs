@@ -1,12 +1,10 @@
 //! What stays fixed while one corrective search runs.
 
-use super::bundles::{Bundles, bundle};
 use super::params::SumParams;
 use super::policy::Policy;
 use super::sketch::Sketch;
 use crate::context::Context;
 use crate::data::{Loss, Target};
-use crate::error::Result;
 use crate::fit::outcomes::Outcomes;
 use crate::model::{Direction, Model};
 use crate::schema::Feature;
@@ -18,7 +16,6 @@ const LIGHT_LEVEL_DRAWS: f64 = 10.0;
 
 pub(super) struct Grower<'a> {
     pub binned: &'a Binned<'a>,
-    pub bundles: Bundles,
     pub features: &'a [Feature],
     pub monotone: &'a [(usize, Direction)],
     pub params: &'a SumParams,
@@ -46,7 +43,7 @@ impl<'a> Grower<'a> {
         params: &'a SumParams,
         balance: f64,
         context: &'a Context,
-    ) -> Result<Self> {
+    ) -> Self {
         let sample = &binned.sample;
         let stride = sample.strides.iter().copied().fold(1.0, f64::max);
         let mut outcomes = Outcomes::of_sample(target, sample);
@@ -63,9 +60,8 @@ impl<'a> Grower<'a> {
             let total: f64 = outcomes.totals.iter().sum();
             information = outcomes.totals.iter().map(|own| own * (total - own)).sum::<f64>() / (2.0 * total);
         }
-        Ok(Self {
+        Self {
             binned,
-            bundles: bundle(binned, context)?,
             features: &model.schema().features,
             monotone: &model.parts().monotone,
             params,
@@ -77,7 +73,7 @@ impl<'a> Grower<'a> {
             light_level: LIGHT_LEVEL_DRAWS * stride.max(row_weight),
             information,
             context,
-        })
+        }
     }
 
     pub fn empty_sketch(&self) -> Sketch {

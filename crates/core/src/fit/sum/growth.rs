@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::bundles::{Bundle, bundle};
 use super::gain::Candidate;
 use super::grower::Grower;
 use super::local::Local;
@@ -23,12 +24,13 @@ pub(super) fn search(grower: &Grower<'_>) -> Result<Local> {
     let mut local = Local::new(grower, grower.empty_sketch(), lam)?;
     let directions =
         grower.params.directions(grower.binned, grower.features, policy.max_bins(), grower.context);
+    let bundles = bundle(grower.binned, grower.context)?;
     let mut recent = 1;
     while local.sketch.spent(grower) < policy.peak() && !local.sketch.separates(grower) {
         let size = local.sketch.spent(grower);
         let cuts = policy.cuts_per_round(size).min(policy.peak() - size);
         let least = policy.least_round_gain(size);
-        let mut waiting = local.shortlist(grower, policy.shortlist(cuts, recent), least)?;
+        let mut waiting = local.shortlist(grower, &bundles, policy.shortlist(cuts, recent), least)?;
         if let Some(directions) = &directions {
             waiting.extend(local.oblique_candidates(grower, directions)?);
             rank(&mut waiting);
@@ -81,8 +83,14 @@ impl Local {
 
     /// The cuts that pay, best first, among the `count` best prospects, and among the next ones unless
     /// those promise more than `enough` together.
-    fn shortlist(&self, grower: &Grower<'_>, count: usize, enough: f64) -> Result<Vec<Candidate>> {
-        let prospects = screen(grower, self, 4 * count)?;
+    fn shortlist(
+        &self,
+        grower: &Grower<'_>,
+        bundles: &[Bundle],
+        count: usize,
+        enough: f64,
+    ) -> Result<Vec<Candidate>> {
+        let prospects = screen(grower, bundles, self, 4 * count)?;
         let floor = prospects.first().map_or(0.0, |best| best.net * HOPEFUL_SHARE - 8.0);
         let hopeful = prospects
             .iter()

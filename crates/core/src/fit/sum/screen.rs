@@ -50,7 +50,12 @@ impl Running {
 }
 
 /// The `count` best prospects, best first.
-pub(super) fn screen(grower: &Grower<'_>, local: &Local, count: usize) -> Result<Vec<Prospect>> {
+pub(super) fn screen(
+    grower: &Grower<'_>,
+    bundles: &[Bundle],
+    local: &Local,
+    count: usize,
+) -> Result<Vec<Prospect>> {
     let sketch = &local.sketch;
     let trees = sketch.n_trees();
     let leaves = std::iter::once(None).chain(sketch.leaves().into_iter().map(Some));
@@ -59,8 +64,8 @@ pub(super) fn screen(grower: &Grower<'_>, local: &Local, count: usize) -> Result
     bytes.sort_unstable();
     bytes.dedup();
     let screen = Screen { grower, local, leaves, bytes };
-    let work = grower.binned.sample.len() * local.outputs.len() * grower.bundles.len() * screen.bytes.len();
-    let found = grower.context.map(work, grower.bundles.chunks(2), |bundles| {
+    let work = grower.binned.sample.len() * local.outputs.len() * bundles.len() * screen.bytes.len();
+    let found = grower.context.map(work, bundles.chunks(2), |bundles| {
         let mut prospects = vectorized!(simd => screen.prospects(simd, bundles));
         keep_best(&mut prospects, count);
         prospects

@@ -1,6 +1,7 @@
 //! Single stages of the corrective search, for the benchmarks.
 
 use super::alternatives::sketch_of;
+use super::bundles::bundle;
 use super::grower::Grower;
 use super::local::Local;
 use super::policy::Policy;
@@ -28,10 +29,11 @@ pub fn each_stage(
     measure("binning", &|| bin().map(drop));
 
     let binned = bin()?;
-    let grower = Grower::new(model, target, &binned, &params, policy.balance(), &context)?;
+    let grower = Grower::new(model, target, &binned, &params, policy.balance(), &context);
     let sketch = sketch_of(model, &Linear::new(model)?, target, &grower);
     let local = Local::new(&grower, sketch, None)?;
-    measure("screening", &|| screen(&grower, &local, 8).map(drop));
+    let bundles = bundle(&binned, &context)?;
+    measure("screening", &|| screen(&grower, &bundles, &local, 8).map(drop));
     measure("exact gain", &|| local.candidates(&grower, &[(None, 0)]).map(drop));
     Ok(())
 }
